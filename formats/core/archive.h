@@ -1,0 +1,127 @@
+/* An archive at one moment: its entries, with any edits applied. It never changes, so it is safe
+ * from any thread; an edit makes a new one. */
+#pragma once
+
+#include "cache/cache.h"
+#include "formats/core/format.h"
+
+#include <time.h>
+
+struct entry {
+    uint32_t id;      /* unique in the archive: its number, or the id that the container stores */
+    uint32_t flags;   /* the format's own, such as a storage method; journals keep them */
+    const char *name; /* the stored bytes up to their NUL; "" if it has none */
+    struct data data; /* as stored */
+
+    /* Set by the core. Equal stamps mean equal bytes, so a stamp is a cache key. */
+    uint64_t stamp;
+    struct timespec changed; /* zero until it is edited */
+};
+
+enum severity {
+    SEVERITY_WARNING,
+    SEVERITY_DAMAGE
+};
+
+/* What an archive needs from the program around it. Callbacks may come from any thread. */
+struct host {
+    struct cache *cache;
+    const struct options *options;
+    void *context;
+
+    /* A reference to the archive of that name, in any letter case, beside this one; or at that
+     * path if the name has a slash. ENOENT if there is none. */
+    int (*open_sibling)(void *context, const char *name, const struct archive **sibling,
+                        struct error *error);
+
+    /* A number that grows whenever any archive that could be a sibling is edited. */
+    uint64_t (*edit_count)(void *context);
+
+    void (*tell)(void *context, enum severity severity, const char *message);
+};
+
+struct archive {
+    const struct format *format;
+    const char *name;      /* the file's name without its folder */
+    struct data file;      /* the file as it was opened, without later edits */
+    const void *container; /* what the format's `open` left in the table */
+    const struct entry *const *entries;
+    uint32_t entry_count;
+    uint64_t stamp;
+    const struct host *host;
+};
+
+/* What a format's `open` fills in. */
+struct table_of_entries {
+    const struct host *host;
+    const char *archive_name;
+    struct arena *arena;   /* lasts as long as the archive */
+    const void *container; /* the format's own; allocate it in the arena */
+    struct buffer entries; /* private */
+};
+
+/* Adds an entry, copying its name. `stamp` and `changed` are ignored. */
+int table_add(struct table_of_entries *table, const struct entry *entry, struct error *error);
+
+/* Opens `file`, whose bytes must outlast the archive unless its store is handed to
+ * archive_keep_store(). The host must outlast it too. Release it with archive_put(). */
+int archive_open(const struct format *format, const char *name, struct data file,
+                 const struct host *host, const struct archive **out, struct error *error);
+
+const struct archive *archive_get(const struct archive *archive);
+void archive_put(const struct archive *archive);
+
+/* Keeps a reference to the store for as long as the archive, or any edited from it, lives. */
+int archive_keep_store(const struct archive *archive, struct store *store, struct error *error);
+
+/* A new archive with the edit's changes. Bytes in memory are copied, ranges of stores are not. */
+int archive_apply(const struct archive *archive, const struct edit *edit,
+                  const struct archive **out, struct error *error);
+
+/* Opens `file`, the repacked form of `archive`, and checks that it has the same entries. They
+ * keep their stamps and times. */
+int archive_reopen(const struct archive *archive, struct data file, const struct archive **out,
+                   struct error *error);
+
+/* The entry with that id, or NULL. */
+const struct entry *archive_find(const struct archive *archive, uint32_t id);
+
+/* One above the highest id in use. */
+uint32_t archive_next_id(const struct archive *archive);
+
+/* The value of `-o NAME=VALUE`, or NULL. */
+const char *archive_option(const struct archive *archive, const char *name);
+
+/* As host.open_sibling, but the archive's own name gives this very archive. */
+int archive_sibling(const struct archive *archive, const char *name, const struct archive **sibling,
+                    struct error *error);
+
+/* A cache stamp for what depends on several entries or on siblings. It changes with every edit. */
+uint64_t archive_wide_stamp(const struct archive *archive);
+
+/* State worked out from the entries, such as a parsed index: built at the first call, kept in an
+ * arena for the life of this archive alone, and outside the cache's budget. One builder per
+ * format, which must not call this itself. Failures are not remembered. */
+typedef int archive_deriver(const struct archive *archive, struct arena *arena, const void **out,
+                            struct error *error);
+int archive_derived(const struct archive *archive, archive_deriver *derive, const void **out,
+                    struct error *error);
+
+/* Something worked out once and kept in the shared cache. `make` appends it to an empty buffer,
+ * whose bytes are aligned for any struct, and also serves as part of the key. `stamp` is an
+ * entry's or archive_wide_stamp(), and `part` tells apart results that share it. Concurrent callers
+ * share one `make`, which may itself ask for other keys. Release the blob with blob_put(). */
+typedef int archive_maker(const void *context, struct buffer *out, struct error *error);
+int archive_cached(const struct archive *archive, uint64_t stamp, uint64_t part,
+                   archive_maker *make, const void *context, const struct blob **out,
+                   struct error *error);
+
+/* An oddity, and an entry that cannot be shown, which makes `check` fail. The host adds the
+ * archive's name and drops repeats. */
+void archive_warn(const struct archive *archive, const char *format, ...) PRINTF_LIKE(2);
+void archive_damaged(const struct archive *archive, const char *format, ...) PRINTF_LIKE(2);
+
+static inline const struct entry *item_entry(const struct archive *archive, const struct item *item)
+{
+    return archive->entries[item->entry];
+}

@@ -1,0 +1,58 @@
+/* The names of an archive's files: the formats' items arranged as view folders. Listed on first
+ * use, raw/ apart from the rest. Nodes last as long as the archive; safe from any thread. */
+#pragma once
+
+#include "formats/core/archive.h"
+
+#define NAME_BYTES_MAX 255
+
+/* What was learnt by making a file, kept past its eviction from the cache. See content.h. */
+struct memo {
+    uint64_t stamp; /* archive_wide_stamp() when it was made; 0 if it never was */
+    uint64_t size;
+    uint64_t hash;
+};
+
+struct catalog_node {
+    const char *name;
+    const struct catalog_node *parent; /* NULL for a view folder */
+    const struct item *item;           /* NULL for a view folder or a folder of several items */
+    uint32_t frame;
+    bool is_folder;
+    struct memo memo; /* guarded by content.c */
+
+    /* Use catalog_children(). */
+    struct catalog_node *_Atomic children;
+    uint32_t child_count;
+    uint32_t *child_slots;
+};
+
+const char *view_name(enum view view);
+
+/* The view whose folder `path` starts with, or VIEW_COUNT. */
+enum view view_of_path(const char *path);
+
+/* The view folder; it may have no children. */
+int catalog_view(const struct archive *archive, enum view view, const struct catalog_node **out,
+                 struct error *error);
+
+/* An array of folder->child_count nodes, in the archive's order; NULL if memory runs out. */
+const struct catalog_node *catalog_children(const struct archive *archive,
+                                            const struct catalog_node *folder);
+
+/* The child whose name is `name` apart from ASCII case (there is at most one), or NULL. */
+const struct catalog_node *catalog_child_any_case(const struct archive *archive,
+                                                  const struct catalog_node *folder,
+                                                  const char *name);
+
+/* The node at a path such as "images/003_SHIP/000.png", or ENOENT. */
+int catalog_find(const struct archive *archive, const char *path, bool any_case,
+                 const struct catalog_node **out, struct error *error);
+
+/* Appends the node's path. */
+void catalog_path(const struct catalog_node *node, struct buffer *out);
+
+/* Visits the files at or under `node` until `visit` returns non-zero. */
+typedef int catalog_visitor(void *context, const struct catalog_node *file, struct error *error);
+int catalog_each_file(const struct archive *archive, const struct catalog_node *node,
+                      catalog_visitor *visit, void *context, struct error *error);

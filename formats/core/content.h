@@ -1,0 +1,31 @@
+/* The bytes of a catalog's files, in both directions. Safe from any thread. */
+#pragma once
+
+#include "formats/core/catalog.h"
+
+/* Whether the file is its entry's own bytes, so that nothing has to be made. */
+bool content_is_stored(const struct catalog_node *file);
+bool content_is_writable(const struct catalog_node *file);
+
+/* Makes a file that is not stored, past the cache, appending it to the empty `out`. */
+int content_make(const struct archive *archive, const struct catalog_node *file, struct buffer *out,
+                 struct error *error);
+
+/* The same through the cache. Release the blob with blob_put(). */
+int content_get(const struct archive *archive, const struct catalog_node *file,
+                const struct blob **out, struct error *error);
+
+/* A file's size, and a number that differs when its bytes do. */
+struct content_facts {
+    uint64_t size;
+    uint64_t identity;
+};
+
+/* Makes the file if that is the only way to know; with `only_if_known` gives EAGAIN instead. */
+int content_facts(const struct archive *archive, const struct catalog_node *file,
+                  bool only_if_known, struct content_facts *out, struct error *error);
+
+/* Adds to the empty `edit` what saving `saved` over the file changes: nothing, if it means the
+ * same as the file does now. EAGAIN as in item_type.import_picture. */
+int content_import(const struct archive *archive, const struct catalog_node *file,
+                   struct data saved, struct edit *edit, struct error *error);

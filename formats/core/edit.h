@@ -1,0 +1,46 @@
+/* Changes to an archive's entries, applied all together or not at all. Start it zeroed. */
+#pragma once
+
+#include "formats/core/archive.h"
+
+struct change {
+    bool removes;
+    struct entry entry;
+};
+
+/* Listings that an edit leaves true, item for item, and that need not be made again. Saying so
+ * keeps a run of edits to a large archive linear. Ignored if entries come, go or are renamed. */
+enum {
+    EDIT_KEEPS_RAW_LISTING = 1,
+    EDIT_KEEPS_VIEW_LISTING = 2,
+    EDIT_KEEPS_LISTINGS = 3
+};
+
+struct edit {
+    struct arena arena; /* for the changes' names and ropes */
+    struct change *changes;
+    size_t change_count;
+    size_t change_capacity;
+    unsigned keeps;
+    struct buffer notes; /* losses and warnings for `status`, separated by "; " */
+};
+
+void edit_destroy(struct edit *edit);
+
+/* Replaces the entry with this id, in its place, or adds it at the end. The name is copied. The
+ * data may refer to the archive's entries, the saved file and the edit's arena. A later change to
+ * an id supersedes an earlier one. */
+int edit_put(struct edit *edit, const struct entry *entry, struct error *error);
+
+/* edit_put() with a copy of `content` as the data. */
+int edit_put_bytes(struct edit *edit, const struct entry *entry, struct bytes content,
+                   struct error *error);
+
+int edit_remove(struct edit *edit, const struct entry *entry, struct error *error);
+
+/* Says what was lost or is risky in an edit that is accepted: "12 pixels took the nearest colour".
+ */
+void edit_note(struct edit *edit, const char *format, ...) PRINTF_LIKE(2);
+
+/* Drops the changes that would leave their entry as it is. Formats need not. */
+int edit_drop_idle_changes(struct edit *edit, const struct archive *archive, struct error *error);

@@ -1,0 +1,193 @@
+/* What a format supplies. man/architecture.md walks through adding one.
+ *
+ * A format turns a file into entries, names the files that show them, makes those files on demand
+ * and turns changed files into changed entries. It prints nothing, writes nothing and keeps no
+ * mutable globals: any function may run on several threads at once. Messages give the entry's
+ * number or name where the caller cannot know it; the caller adds the archive and the file. */
+#pragma once
+
+#include "formats/core/data.h"
+
+#include <jansson.h>
+
+struct archive;
+struct edit;
+struct entry;
+struct listing;
+struct picture;
+struct report;
+struct table_of_entries;
+
+enum view {
+    VIEW_RAW,
+    VIEW_IMAGES,
+    VIEW_PREVIEWS,
+    VIEW_TEXT,
+    VIEW_AUDIO,
+    VIEW_COUNT
+};
+
+/* One file, or one folder of frames, in a view folder: VIEW/[FOLDER/]STEM+EXTENSION or
+ * VIEW/[FOLDER/]STEM/000.png. Names are as name_show() gives them; the listing copies them,
+ * shortens overlong ones and settles clashes. A drawn item under images/ gets its preview unasked.
+ */
+struct item {
+    const struct item_type *type;
+    enum view view;
+    const char *folder; /* one level, or NULL */
+    const char *stem;
+    const char *extension; /* with its dot; may be NULL. `~ID` goes before it. */
+    uint32_t entry;        /* index in archive->entries of the entry that holds or defines it */
+    uint32_t selector;     /* the format's own: which picture of the entry, say */
+    uint32_t frame_count;  /* 0 for a single file, which the functions below know as frame 0 */
+
+    /* NULL, or per frame NULL for a drawn PNG or the static extension of a file that `render`
+     * makes. An item with such frames has no preview. */
+    const char *const *frame_extensions;
+
+    uint16_t frame_ms; /* how long the preview shows a frame; 0 for the default */
+};
+
+/* How one kind of item is made and taken back. A file is the entry's own bytes if its type has
+ * neither `draw` nor `render`, and read-only if it has no import function. */
+struct item_type {
+    const char *kind; /* for index.json: "picture", "font", "strings" */
+
+    /* On success the caller destroys `out`. Deterministic. */
+    int (*draw)(const struct archive *archive, const struct item *item, uint32_t frame,
+                struct picture *out, struct error *error);
+
+    /* Appends the file to the empty `out`, which the caller destroys either way. Deterministic. */
+    int (*render)(const struct archive *archive, const struct item *item, uint32_t frame,
+                  struct buffer *out, struct error *error);
+
+    /* Optional: the size of a rendered file, where that is known without making it. */
+    int (*measure)(const struct archive *archive, const struct item *item, uint64_t *size,
+                   struct error *error);
+
+    /* Takes a drawn file back. `shown` is what `draw` gives now; `saved` differs from it, perhaps
+     * in size. EAGAIN means that the frame can only be taken together with the rest of its
+     * folder, by `set_frames`. */
+    int (*import_picture)(const struct archive *archive, const struct item *item, uint32_t frame,
+                          const struct picture *shown, const struct picture *saved,
+                          struct edit *edit, struct error *error);
+
+    /* Takes any other file back. Content that means the same as now must change nothing. */
+    int (*import)(const struct archive *archive, const struct item *item, uint32_t frame,
+                  struct data saved, struct edit *edit, struct error *error);
+
+    /* Optional: adds fields to the item's object in index.json, without decoding pixels. Pictures
+     * give "width" and "height", and as they apply "loop_frame", "palette", "flags", "blend",
+     * "frame_names" and "centre". */
+    int (*describe)(const struct archive *archive, const struct item *item, json_t *object,
+                    struct error *error);
+
+    /* Optional: the value of the format's `attribute`. Setting it applies to all frames. */
+    int (*get_attribute)(const struct archive *archive, const struct item *item, uint32_t frame,
+                         struct buffer *out, struct error *error);
+    int (*set_attribute)(const struct archive *archive, const struct item *item, const char *value,
+                         struct edit *edit, struct error *error);
+};
+
+/* The entry's own bytes, replaced as they come; and the same, read-only. */
+extern const struct item_type item_type_stored;
+extern const struct item_type item_type_stored_read_only;
+
+/* A file that the user made directly in a view folder. */
+struct new_file {
+    enum view view;
+    const char *name; /* as typed, with its extension */
+    struct data content;
+    const char *attribute; /* value of the format's attribute, or NULL */
+};
+
+/* One frame of a folder as the user left it: a frame of the item as it is, or a PNG. */
+struct new_frame {
+    const char *name;
+    bool kept;
+    uint32_t kept_frame;
+    struct data content;
+};
+
+struct new_folder {
+    const char *name;
+    const struct item *item; /* the folder of that name in images/, or NULL if it is new */
+    const struct new_frame *frames;
+    size_t frame_count;    /* at least 1 */
+    const char *attribute; /* as in new_file */
+};
+
+/* A `-o NAME=VALUE` that a format reads with archive_option(). */
+struct option_spec {
+    const char *name;
+    const char *value_hint; /* for --help: "FILE#ENTRY[+...]" */
+    const char *help;
+    bool may_name_file; /* a value that names an existing file is made an absolute path */
+    int (*validate)(const char *value, struct error *error);
+};
+
+#define PROBE_HEAD_BYTES 512
+
+struct format {
+    const char *name;  /* for index.json and `pack --new` */
+    const char *title; /* for messages: "LBX archive" */
+
+    /* 0 if the file is not ours; otherwise the highest score wins: 100 for a signature, less for
+     * a guess from structure. `head` is its first PROBE_HEAD_BYTES. Reads little or nothing more.
+     */
+    int (*probe)(struct bytes head, struct data file);
+
+    /* Parses the container with table_add(). A cut or inconsistent file is an error. */
+    int (*open)(struct data file, struct table_of_entries *table, struct error *error);
+
+    /* Describes the file that holds archive->entries, in their order, as `open` would find them
+     * again. With no edits that is archive->file exactly. Entry data is referred to, not read. */
+    int (*repack)(const struct archive *archive, struct rope *out, struct error *error);
+
+    /* One VIEW_RAW item per entry. Reads no more than the names need. */
+    int (*list_raw)(const struct archive *archive, struct listing *listing, struct error *error);
+
+    /* All other items; optional. Decodes no pixels. An entry whose view cannot be listed is
+     * passed to archive_damaged(), and the listing goes on. */
+    int (*list_views)(const struct archive *archive, struct listing *listing, struct error *error);
+
+    /* Optional: adds "kind" and the like to an entry's object in index.json. */
+    int (*describe_entry)(const struct archive *archive, const struct entry *entry, json_t *object,
+                          struct error *error);
+
+    /* Optional, quick: at mount, `extract` and `check`, passes to archive_warn() what the user
+     * should hear at once, such as a missing sibling. An error here (a bad option) stops them. */
+    int (*inspect)(const struct archive *archive, struct error *error);
+
+    /* Optional: every field of the container and of the entries' headers, for `check -v`. */
+    int (*explain)(const struct archive *archive, struct report *report, struct error *error);
+
+    /* Optional, for formats whose entries have names. EINVAL or EFBIG from `create` condemns the
+     * content; ENOTSUP, ENAMETOOLONG, EILSEQ and EEXIST only the name or place, which may be an
+     * editor's temporary. `name` is the new file or folder name within the same view folder. */
+    int (*create)(const struct archive *archive, const struct new_file *file, struct edit *edit,
+                  struct error *error);
+    int (*remove)(const struct archive *archive, const struct item *item, struct edit *edit,
+                  struct error *error);
+    int (*rename)(const struct archive *archive, const struct item *item, const char *name,
+                  struct edit *edit, struct error *error);
+    int (*set_frames)(const struct archive *archive, const struct new_folder *folder,
+                      struct edit *edit, struct error *error);
+
+    /* Optional, for `pack --new`: a valid file with no entries. */
+    struct bytes empty_file;
+
+    /* Optional: the extended attribute user.relicfs.ATTRIBUTE, and a test of its values. */
+    const char *attribute;
+    int (*validate_attribute)(const char *value, struct error *error);
+
+    const struct option_spec *const *options; /* NULL, or ended by NULL */
+};
+
+/* For `list_raw` and `list_views`. */
+int listing_add(struct listing *listing, const struct item *item, struct error *error);
+
+/* For `explain`: a heading, and a field at `offset` in whatever the heading names. */
+void report_heading(struct report *report, const char *format, ...) PRINTF_LIKE(2);
+void report_field(struct report *report, uint64_t offset, const char *name, const char *format, ...)
+    PRINTF_LIKE(4);

@@ -1,0 +1,69 @@
+/* A finished picture: what a PNG view holds, and what a saved PNG is read into. */
+#pragma once
+
+#include "formats/core/bytes.h"
+#include "formats/core/error.h"
+
+#define PALETTE_COLOURS 256
+
+/* Not premultiplied. */
+struct rgba {
+    uint8_t red, green, blue, alpha;
+};
+
+struct palette {
+    struct rgba colours[PALETTE_COLOURS];
+    uint16_t count;
+};
+
+/* Each row lies behind one zero byte, PNG's "no filter" mark, so that a paletted picture is
+ * deflated where it is. Reach rows through picture_row() and leave those bytes alone. */
+struct picture {
+    uint32_t width;
+    uint32_t height;
+    bool paletted; /* one byte per pixel, below palette.count; otherwise a struct rgba */
+    struct palette palette;
+    size_t stride;
+    uint8_t *rows;
+};
+
+/* EBADMSG for an empty size, EFBIG past the limits. */
+int picture_check_size(uint64_t width, uint64_t height, struct error *error);
+
+/* Checks the size and allocates pixels that are all zero. The palette is left to the caller. */
+int picture_init(struct picture *picture, uint32_t width, uint32_t height, bool paletted,
+                 struct error *error);
+
+/* Accepts a zeroed picture. */
+void picture_destroy(struct picture *picture);
+
+static inline uint8_t *picture_row(const struct picture *picture, uint32_t y)
+{
+    return picture->rows + y * picture->stride + 1;
+}
+
+/* A pixel's colour; all zero if it is fully transparent, so that equal looks compare equal. */
+static inline struct rgba picture_pixel(const struct picture *picture, uint32_t x, uint32_t y)
+{
+    const uint8_t *row = picture_row(picture, y);
+    struct rgba colour =
+        picture->paletted ? picture->palette.colours[row[x]] : ((const struct rgba *)row)[x];
+    return colour.alpha ? colour : (struct rgba){0};
+}
+
+static inline bool rgba_equal(struct rgba a, struct rgba b)
+{
+    return memcmp(&a, &b, sizeof a) == 0;
+}
+
+/* Whether both are paletted and `saved` has the palette of `shown`, perhaps cut short or padded
+ * with entries that it does not use. The colour of a fully transparent entry does not count. */
+bool picture_keeps_palette(const struct picture *shown, const struct picture *saved);
+
+/* Whether saving `saved` over `shown` changes nothing: the same indices if the palette is kept,
+ * and otherwise the same colours. */
+bool picture_same(const struct picture *shown, const struct picture *saved);
+
+/* EINVAL, naming both sizes, unless they are equal. */
+int picture_require_size(const struct picture *saved, uint32_t width, uint32_t height,
+                         struct error *error);

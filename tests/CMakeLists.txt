@@ -1,0 +1,15 @@
+# The demo and the benchmark make their games with this too, so it needs no Criterion.
+file(GLOB_RECURSE fixture_sources CONFIGURE_DEPENDS fixtures/*.c)
+list(FILTER fixture_sources EXCLUDE REGEX "/main\\.c$")
+add_library(fixtures OBJECT EXCLUDE_FROM_ALL ${fixture_sources})
+target_link_libraries(fixtures PUBLIC relic)
+add_executable(relicfs-fixtures EXCLUDE_FROM_ALL fixtures/main.c)
+target_link_libraries(relicfs-fixtures PRIVATE fixtures)
+
+if(RELICFS_TESTS)
+  pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+  file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS support/*.c unit/*.c)
+  add_executable(relicfs-unit ${unit_sources})
+  target_link_libraries(relicfs-unit PRIVATE fixtures PkgConfig::CRITERION)
+  add_dependencies(relicfs-unit relicfs-fixtures)
+endif()
