@@ -3,6 +3,7 @@
 #pragma once
 
 #include "formats/core/archive.h"
+#include "formats/text/utf8.h"
 
 struct codepage;
 
@@ -18,3 +19,18 @@ int codepage_open_for(const struct archive *archive, const char *usual, struct c
                       struct error *error);
 
 void codepage_close(struct codepage *codepage);
+
+/* For messages and index.json. A mapping file is known by its name without the folder. */
+const char *codepage_name(const struct codepage *codepage);
+
+/* Whether every ASCII byte is the character that it is in ASCII. */
+bool codepage_keeps_ascii(const struct codepage *codepage);
+
+/* The first character of `stored`, which must not be empty. Its code is CHARACTER_NONE unless
+ * codepage_encode() gives these very bytes back. Its size covers a Big5 character's second byte,
+ * which may look like a letter or a backslash. */
+struct character codepage_first(struct codepage *codepage, struct bytes stored);
+
+/* Appends a character's bytes. EILSEQ if the code page lacks it. */
+int codepage_encode(struct codepage *codepage, uint32_t code, struct buffer *out,
+                    struct error *error);

@@ -1,0 +1,39 @@
+/* UTF-8, one character at a time. */
+#pragma once
+
+#include "formats/core/buffer.h"
+
+#define ASCII_END 0x80
+#define UTF8_BYTES_MAX 4
+
+/* Stands for bytes that are no character. */
+#define CHARACTER_NONE UINT32_MAX
+
+struct character {
+    uint32_t code; /* a Unicode scalar value, or CHARACTER_NONE */
+    uint32_t size; /* of the bytes that it was read from; at least 1 */
+};
+
+/* The first character of `text`, which must not be empty. */
+struct character utf8_first(struct bytes text);
+
+size_t utf8_put(uint8_t out[UTF8_BYTES_MAX], uint32_t code);
+void utf8_add(struct buffer *out, uint32_t code);
+
+/* False for CHARACTER_NONE and for what steers a terminal or an editor: control characters, line
+ * separators, direction marks and the byte order mark. */
+bool character_is_harmless(uint32_t code);
+
+/* The value of the two hexadecimal digits that `text` starts with, or -1. */
+int hex_pair(struct bytes text);
+
+static inline struct bytes bytes_of_text(const char *text)
+{
+    return (struct bytes){(const uint8_t *)text, strlen(text)};
+}
+
+/* `count` must not pass the end. */
+static inline struct bytes bytes_after(struct bytes bytes, size_t count)
+{
+    return (struct bytes){bytes.at + count, bytes.size - count};
+}
