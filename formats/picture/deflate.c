@@ -1,0 +1,87 @@
+#include "formats/picture/deflate.h"
+
+#ifdef RELICFS_ISAL
+
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
+
+enum {
+    OUTPUT_PART_BYTES = 64 * 1024,
+    ADLER_START = 1
+};
+
+/* Scratch that carries nothing from one call to the next. It is too large to allocate for each of
+ * thousands of small sprites. */
+static _Thread_local struct {
+    struct isal_zstream stream;
+    uint8_t level_room[ISAL_DEF_LVL1_DEFAULT];
+    uint8_t output[OUTPUT_PART_BYTES];
+} scratch;
+
+/* When a stream starts without history, ISA-L's x86 code for levels 1 and 2 (write_first_byte, seen
+ * in 2.30) hashes the stream's address in place of the third input byte, so that its output varies
+ * between threads and runs. We store the first byte ourselves and make it the history. */
+static void start_stream(uint8_t first_byte, struct buffer *out)
+{
+    static const uint8_t zlib_header[] = {0x78, 0x01};
+    static const uint8_t stored_block_of_one_byte[] = {0x00, 0x01, 0x00, 0xFE, 0xFF};
+
+    buffer_add(out, zlib_header, sizeof zlib_header);
+    buffer_add(out, stored_block_of_one_byte, sizeof stored_block_of_one_byte);
+    buffer_add_u8(out, first_byte);
+}
+
+int deflate_append(struct bytes input, struct buffer *out, struct error *error)
+{
+    struct isal_zstream *stream = &scratch.stream;
+    isal_deflate_init(stream);
+    stream->level = 1;
+    stream->level_buf = scratch.level_room;
+    stream->level_buf_size = sizeof scratch.level_room;
+    stream->end_of_stream = 1;
+    stream->next_in = (uint8_t *)input.at + 1;
+    stream->avail_in = (uint32_t)input.size - 1;
+
+    start_stream(input.at[0], out);
+    int result = isal_deflate_set_dict(stream, (uint8_t *)input.at, 1);
+    while (result == COMP_OK && stream->internal_state.state != ZSTATE_END) {
+        stream->next_out = scratch.output;
+        stream->avail_out = sizeof scratch.output;
+        result = isal_deflate(stream);
+        buffer_add(out, scratch.output, sizeof scratch.output - stream->avail_out);
+    }
+    if (result != COMP_OK)
+        return fail(error, EIO, "ISA-L failed with code %d", result);
+    buffer_add_be32(out, isal_adler32(ADLER_START, input.at, input.size));
+    return buffer_status(out, error);
+}
+
+uint32_t deflate_crc32(struct bytes input)
+{
+    return crc32_gzip_refl(0, input.at, input.size);
+}
+
+#else
+
+#include <zlib.h>
+
+/* The fastest level that keeps mostly empty frames near the size that libpng gives them. */
+#define ZLIB_LEVEL 4
+
+int deflate_append(struct bytes input, struct buffer *out, struct error *error)
+{
+    size_t start = out->size;
+    uLongf size = compressBound(input.size);
+    uint8_t *room = buffer_extend(out, size);
+    if (!room || compress2(room, &size, input.at, input.size, ZLIB_LEVEL) != Z_OK)
+        return fail_memory(error);
+    out->size = start + size;
+    return 0;
+}
+
+uint32_t deflate_crc32(struct bytes input)
+{
+    return (uint32_t)crc32_z(0, input.at, input.size);
+}
+
+#endif
