@@ -17,6 +17,11 @@ int canvas_init(struct canvas *canvas, uint32_t width, uint32_t height, struct e
 /* Accepts a zeroed canvas. */
 void canvas_destroy(struct canvas *canvas);
 
+static inline uint16_t *canvas_row(const struct canvas *canvas, uint32_t y)
+{
+    return canvas->pixels + (size_t)y * canvas->width;
+}
+
 /* The canvas with its own indices. Undrawn pixels take the lowest index that it does not draw and
  * that `used` (NULL, or the indices of the picture's other frames) does not mark; failing that, one
  * that only `used` marks. If there is none the picture is RGBA. */

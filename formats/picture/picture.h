@@ -5,6 +5,7 @@
 #include "formats/core/error.h"
 
 #define PALETTE_COLOURS 256
+#define ALPHA_DRAWN 128 /* where transparency is on or off, anything less is off */
 
 /* Not premultiplied. */
 struct rgba {
@@ -54,6 +55,12 @@ static inline struct rgba picture_pixel(const struct picture *picture, uint32_t 
 static inline bool rgba_equal(struct rgba a, struct rgba b)
 {
     return memcmp(&a, &b, sizeof a) == 0;
+}
+
+/* A slot in a hash table of 2^bits. */
+static inline uint32_t rgba_hash(struct rgba colour, unsigned bits)
+{
+    return get_le32((const uint8_t *)&colour) * UINT32_C(2654435761) >> (32 - bits);
 }
 
 /* Whether both are paletted and `saved` has the palette of `shown`, perhaps cut short or padded

@@ -1,0 +1,102 @@
+#include "formats/picture/picture.h"
+
+#include "formats/core/limits.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+int picture_check_size(uint64_t width, uint64_t height, struct error *error)
+{
+    if (width == 0 || height == 0)
+        return fail(error, EBADMSG, "a picture of %" PRIu64 "x%" PRIu64 " has no pixels", width,
+                    height);
+    if (width > LIMIT_SIDE_PIXELS || height > LIMIT_SIDE_PIXELS ||
+        width * height > LIMIT_PICTURE_PIXELS)
+        return fail(error, EFBIG,
+                    "a picture of %" PRIu64 "x%" PRIu64 " is past the limit of %" PRIu32
+                    " pixels a side and %" PRIu64 " in all",
+                    width, height, LIMIT_SIDE_PIXELS, LIMIT_PICTURE_PIXELS);
+    return 0;
+}
+
+int picture_init(struct picture *picture, uint32_t width, uint32_t height, bool paletted,
+                 struct error *error)
+{
+    int status = picture_check_size(width, height, error);
+    if (status)
+        return status;
+    size_t stride = 1 + width * (paletted ? 1 : sizeof(struct rgba));
+    uint8_t *rows = calloc(height, stride);
+    if (!rows)
+        return fail_memory(error);
+    *picture = (struct picture){
+        .width = width, .height = height, .paletted = paletted, .stride = stride, .rows = rows};
+    return 0;
+}
+
+void picture_destroy(struct picture *picture)
+{
+    free(picture->rows);
+    picture->rows = NULL;
+}
+
+static uint8_t highest_index(const struct picture *picture)
+{
+    uint8_t highest = 0;
+    for (uint32_t y = 0; y < picture->height; y++) {
+        const uint8_t *row = picture_row(picture, y);
+        for (uint32_t x = 0; x < picture->width; x++)
+            highest = row[x] > highest ? row[x] : highest;
+    }
+    return highest;
+}
+
+bool picture_keeps_palette(const struct picture *shown, const struct picture *saved)
+{
+    if (!shown->paletted || !saved->paletted)
+        return false;
+    for (size_t i = 0; i < min_u64(shown->palette.count, saved->palette.count); i++) {
+        struct rgba ours = shown->palette.colours[i];
+        struct rgba theirs = saved->palette.colours[i];
+        if ((ours.alpha || theirs.alpha) && !rgba_equal(ours, theirs))
+            return false;
+    }
+    return saved->palette.count <= shown->palette.count ||
+           highest_index(saved) < shown->palette.count;
+}
+
+static bool same_colours(const struct picture *a, const struct picture *b)
+{
+    for (uint32_t y = 0; y < a->height; y++)
+        for (uint32_t x = 0; x < a->width; x++)
+            if (!rgba_equal(picture_pixel(a, x, y), picture_pixel(b, x, y)))
+                return false;
+    return true;
+}
+
+bool picture_same(const struct picture *shown, const struct picture *saved)
+{
+    if (shown->width != saved->width || shown->height != saved->height)
+        return false;
+    bool by_index = picture_keeps_palette(shown, saved);
+    if (!by_index && (shown->paletted || saved->paletted))
+        return same_colours(shown, saved);
+    if (memcmp(shown->rows, saved->rows, shown->stride * shown->height) == 0)
+        return true;
+
+    /* An optimiser that merges equal colours can leave what looks like our palette cut short. */
+    if (by_index && highest_index(shown) < saved->palette.count)
+        return false;
+    return same_colours(shown, saved);
+}
+
+int picture_require_size(const struct picture *saved, uint32_t width, uint32_t height,
+                         struct error *error)
+{
+    if (saved->width == width && saved->height == height)
+        return 0;
+    return fail(error, EINVAL,
+                "the picture is %" PRIu32 "x%" PRIu32 ", but its size must stay %" PRIu32
+                "x%" PRIu32,
+                saved->width, saved->height, width, height);
+}
