@@ -29,15 +29,19 @@ struct host {
     const struct options *options;
     void *context;
 
-    /* A reference to the archive of that name, in any letter case, beside this one; or at that
-     * path if the name has a slash. ENOENT if there is none. */
-    int (*open_sibling)(void *context, const char *name, const struct archive **sibling,
-                        struct error *error);
+    /* A reference to an archive beside this one: the nth, in name order, whose name matches
+     * `pattern` in any letter case, with `*` as a wildcard. A pattern with a slash is a path.
+     * ENOENT if there is none. */
+    int (*open_sibling)(void *context, const char *pattern, unsigned nth,
+                        const struct archive **sibling, struct error *error);
 
     /* A number that grows whenever any archive that could be a sibling is edited. */
     uint64_t (*edit_count)(void *context);
 
     void (*tell)(void *context, enum severity severity, const char *message);
+
+    /* Optional: hears of each file that is made for the cache. */
+    void (*count_making)(void *context, bool is_picture);
 };
 
 struct archive {
@@ -95,6 +99,8 @@ const char *archive_option(const struct archive *archive, const char *name);
 /* As host.open_sibling, but the archive's own name gives this very archive. */
 int archive_sibling(const struct archive *archive, const char *name, const struct archive **sibling,
                     struct error *error);
+int archive_sibling_matching(const struct archive *archive, const char *pattern, unsigned nth,
+                             const struct archive **sibling, struct error *error);
 
 /* A cache stamp for what depends on several entries or on siblings. It changes with every edit. */
 uint64_t archive_wide_stamp(const struct archive *archive);

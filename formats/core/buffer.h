@@ -5,6 +5,8 @@
 #include "formats/core/bytes.h"
 #include "formats/core/error.h"
 
+#include <stdarg.h>
+
 struct buffer {
     uint8_t *at;
     size_t size;
@@ -29,6 +31,7 @@ void buffer_add_be32(struct buffer *buffer, uint32_t value);
 /* Neither adds a NUL. */
 void buffer_add_text(struct buffer *buffer, const char *text);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments);
 
 /* The content with a NUL after it that is not counted; "" after a failure. */
 const char *buffer_text(struct buffer *buffer);

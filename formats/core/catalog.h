@@ -24,6 +24,7 @@ struct catalog_node {
     /* Use catalog_children(). */
     struct catalog_node *_Atomic children;
     uint32_t child_count;
+    uint32_t slot_mask;
     uint32_t *child_slots;
 };
 

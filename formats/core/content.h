@@ -3,8 +3,11 @@
 
 #include "formats/core/catalog.h"
 
+extern const struct option_spec content_fps_option;
+
 /* Whether the file is its entry's own bytes, so that nothing has to be made. */
 bool content_is_stored(const struct catalog_node *file);
+bool content_is_drawn(const struct catalog_node *file);
 bool content_is_writable(const struct catalog_node *file);
 
 /* Makes a file that is not stored, past the cache, appending it to the empty `out`. */

@@ -49,6 +49,9 @@ typedef int data_visitor(void *context, struct bytes part, struct error *error);
 int data_each_part(struct data data, data_visitor *visit, void *context, struct error *error);
 
 int data_compare(struct data a, struct data b, bool *equal, struct error *error);
+
+/* XXH3, 64 bits. Manifests and journals store it. */
+uint64_t bytes_hash(struct bytes bytes);
 int data_hash(struct data data, uint64_t *hash, struct error *error);
 
 /* Builds data piece by piece in an arena: `struct rope rope = {.arena = arena}`. Failures stick,
@@ -67,5 +70,6 @@ void rope_add_bytes(struct rope *rope, const void *bytes, size_t size);
 
 /* Refers to the data's bytes, which must outlast the result. */
 void rope_add_data(struct rope *rope, struct data data);
+void rope_add_span(struct rope *rope, struct span span);
 
 int rope_finish(const struct rope *rope, struct data *out, struct error *error);

@@ -9,3 +9,6 @@ void sample_path(const char *sample, char *path, size_t capacity);
 
 /* Appends a sample's bytes; skips likewise. */
 void sample_load(const char *sample, struct buffer *out);
+
+/* Appends any file. */
+bool sample_read_file(const char *path, struct buffer *out);

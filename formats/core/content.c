@@ -1,0 +1,200 @@
+#include "formats/core/content.h"
+
+#include "formats/core/edit.h"
+#include "formats/core/limits.h"
+#include "formats/picture/png.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#define DEFAULT_FRAME_MS 100
+#define FPS_MAX 100
+
+/* Guards every catalog node's memo. */
+static pthread_mutex_t memo_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static int validate_fps(const char *value, struct error *error)
+{
+    char *end = NULL;
+    double fps = strtod(value, &end);
+    if (*end || !(fps >= 0.1 && fps <= FPS_MAX))
+        return fail(error, EINVAL, "expected a number from 0.1 to %d", FPS_MAX);
+    return 0;
+}
+
+const struct option_spec content_fps_option = {
+    .name = "fps",
+    .value_hint = "N",
+    .help = "frames per second of previews",
+    .validate = validate_fps,
+};
+
+static int import_stored(const struct archive *archive, const struct item *item, uint32_t frame,
+                         struct data saved, struct edit *edit, struct error *error)
+{
+    (void)frame;
+    struct entry entry = *item_entry(archive, item);
+    entry.data = saved;
+    return edit_put(edit, &entry, error);
+}
+
+const struct item_type item_type_stored = {.kind = "raw", .import = import_stored};
+const struct item_type item_type_stored_read_only = {.kind = "raw"};
+
+bool content_is_stored(const struct catalog_node *file)
+{
+    return !file->item->type->draw && !file->item->type->render;
+}
+
+bool content_is_drawn(const struct catalog_node *file)
+{
+    const struct item *item = file->item;
+    return item->type->draw && !(item->frame_extensions && item->frame_extensions[file->frame]);
+}
+
+bool content_is_writable(const struct catalog_node *file)
+{
+    const struct item_type *type = file->item->type;
+    if (file->item->view == VIEW_PREVIEWS)
+        return false;
+    return content_is_drawn(file) ? type->import_picture != NULL : type->import != NULL;
+}
+
+struct request {
+    const struct archive *archive;
+    const struct catalog_node *file;
+    uint64_t stamp;
+};
+
+static int draw_frame(const void *context, uint32_t frame, struct picture *out, struct error *error)
+{
+    const struct request *request = context;
+    const struct item *item = request->file->item;
+    return item->type->draw(request->archive, item, frame, out, error);
+}
+
+static int make_animation(const struct request *request, struct buffer *out, struct error *error)
+{
+    const struct item *item = request->file->item;
+    const char *fps = archive_option(request->archive, content_fps_option.name);
+    struct animation animation = {
+        .frame_count = item->frame_count,
+        .delay_numerator = item->frame_ms ? item->frame_ms : DEFAULT_FRAME_MS,
+        .delay_denominator = 1000,
+        .draw = draw_frame,
+        .context = request,
+    };
+    if (fps) {
+        animation.delay_numerator = 100;
+        animation.delay_denominator = (uint16_t)(strtod(fps, NULL) * 100 + 0.5);
+    }
+    return png_encode_animation(&animation, out, error);
+}
+
+int content_make(const struct archive *archive, const struct catalog_node *file, struct buffer *out,
+                 struct error *error)
+{
+    const struct item *item = file->item;
+    struct request request = {.archive = archive, .file = file};
+    struct picture picture = {0};
+    int status = 0;
+    if (!content_is_drawn(file)) {
+        status = item->type->render(archive, item, file->frame, out, error);
+    } else if (item->view == VIEW_PREVIEWS && item->frame_count > 1) {
+        status = make_animation(&request, out, error);
+    } else {
+        status = draw_frame(&request, file->frame, &picture, error);
+        if (status == 0) {
+            status = png_encode(&picture, out, error);
+            picture_destroy(&picture);
+        }
+    }
+    return status == 0 ? buffer_status(out, error) : status;
+}
+
+static int make_and_remember(const void *context, struct buffer *out, struct error *error)
+{
+    const struct request *request = context;
+    const struct host *host = request->archive->host;
+    if (host->count_making)
+        host->count_making(host->context, content_is_drawn(request->file));
+    int status = content_make(request->archive, request->file, out, error);
+    if (status != 0)
+        return status;
+    struct memo memo = {request->stamp, out->size, bytes_hash(buffer_bytes(out))};
+    pthread_mutex_lock(&memo_mutex);
+    ((struct catalog_node *)request->file)->memo = memo;
+    pthread_mutex_unlock(&memo_mutex);
+    return 0;
+}
+
+int content_get(const struct archive *archive, const struct catalog_node *file,
+                const struct blob **out, struct error *error)
+{
+    struct request request = {archive, file, archive_wide_stamp(archive)};
+    return archive_cached(archive, request.stamp, (uintptr_t)file, make_and_remember, &request, out,
+                          error);
+}
+
+int content_facts(const struct archive *archive, const struct catalog_node *file,
+                  bool only_if_known, struct content_facts *out, struct error *error)
+{
+    const struct item *item = file->item;
+    const struct entry *entry = item_entry(archive, item);
+    *out = (struct content_facts){entry->data.size, entry->stamp};
+    if (content_is_stored(file))
+        return 0;
+    if (item->type->measure && !content_is_drawn(file) && item->frame_count == 0)
+        return item->type->measure(archive, item, &out->size, error);
+
+    pthread_mutex_lock(&memo_mutex);
+    struct memo memo = file->memo;
+    pthread_mutex_unlock(&memo_mutex);
+    if (memo.stamp == archive_wide_stamp(archive)) {
+        *out = (struct content_facts){memo.size, memo.hash};
+        return 0;
+    }
+    if (only_if_known)
+        return -EAGAIN;
+    const struct blob *blob = NULL;
+    int status = content_get(archive, file, &blob, error);
+    if (status == 0)
+        *out = (struct content_facts){blob->size, bytes_hash((struct bytes){blob->at, blob->size})};
+    blob_put(blob);
+    return status;
+}
+
+static int import_picture(const struct archive *archive, const struct catalog_node *file,
+                          struct data saved, struct edit *edit, struct error *error)
+{
+    const struct item *item = file->item;
+    struct picture wanted = {0};
+    struct picture shown = {0};
+    int status = png_decode_data(saved, &wanted, error);
+    if (status != 0)
+        return status;
+    status = item->type->draw(archive, item, file->frame, &shown, error);
+    if (status == 0) {
+        if (!picture_same(&shown, &wanted))
+            status = item->type->import_picture(archive, item, file->frame, &shown, &wanted, edit,
+                                                error);
+        picture_destroy(&shown);
+    }
+    picture_destroy(&wanted);
+    return status;
+}
+
+int content_import(const struct archive *archive, const struct catalog_node *file,
+                   struct data saved, struct edit *edit, struct error *error)
+{
+    if (!content_is_writable(file))
+        return fail(error, EACCES, "this file is read-only");
+    if (saved.size > LIMIT_WRITTEN_BYTES)
+        return fail(error, EFBIG, "%" PRIu64 " bytes are past the limit of %" PRIu64 " MiB",
+                    saved.size, LIMIT_WRITTEN_BYTES / MEBIBYTE);
+    int status = content_is_drawn(file) ? import_picture(archive, file, saved, edit, error)
+                                        : file->item->type->import(archive, file->item, file->frame,
+                                                                   saved, edit, error);
+    return status == 0 ? edit_drop_idle_changes(edit, archive, error) : status;
+}

@@ -1,0 +1,175 @@
+#include "formats/core/edit.h"
+
+#include "formats/core/limits.h"
+#include "formats/core/listing.h"
+#include "formats/core/version.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+void edit_destroy(struct edit *edit)
+{
+    arena_destroy(&edit->arena);
+    buffer_destroy(&edit->notes);
+    free(edit->changes);
+    *edit = (struct edit){0};
+}
+
+static int add_change(struct edit *edit, struct change change, struct error *error)
+{
+    struct rope own_spans = {.arena = &edit->arena};
+    rope_add_data(&own_spans, change.entry.data);
+    change.entry.name = arena_strdup(&edit->arena, change.entry.name ? change.entry.name : "");
+    if (!change.entry.name || rope_finish(&own_spans, &change.entry.data, error) != 0)
+        return fail_memory(error);
+
+    size_t place = 0;
+    while (place < edit->change_count && edit->changes[place].entry.id != change.entry.id)
+        place++;
+    if (place == edit->change_capacity) {
+        size_t capacity = edit->change_capacity * 2 + 4;
+        struct change *grown = realloc(edit->changes, capacity * sizeof *grown);
+        if (!grown)
+            return fail_memory(error);
+        edit->changes = grown;
+        edit->change_capacity = capacity;
+    }
+    edit->changes[place] = change;
+    edit->change_count += place == edit->change_count;
+    return 0;
+}
+
+int edit_put(struct edit *edit, const struct entry *entry, struct error *error)
+{
+    return add_change(edit, (struct change){.entry = *entry}, error);
+}
+
+int edit_put_bytes(struct edit *edit, const struct entry *entry, struct bytes content,
+                   struct error *error)
+{
+    struct entry changed = *entry;
+    struct rope rope = {.arena = &edit->arena};
+    rope_add_bytes(&rope, content.at, content.size);
+    int status = rope_finish(&rope, &changed.data, error);
+    return status == 0 ? edit_put(edit, &changed, error) : status;
+}
+
+int edit_remove(struct edit *edit, const struct entry *entry, struct error *error)
+{
+    return add_change(edit, (struct change){.removes = true, .entry.id = entry->id}, error);
+}
+
+void edit_note(struct edit *edit, const char *format, ...)
+{
+    va_list arguments;
+    if (edit->notes.size > 0)
+        buffer_add_text(&edit->notes, "; ");
+    va_start(arguments, format);
+    buffer_vprintf(&edit->notes, format, arguments);
+    va_end(arguments);
+}
+
+int edit_drop_idle_changes(struct edit *edit, const struct archive *archive, struct error *error)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < edit->change_count; i++) {
+        const struct change *change = &edit->changes[i];
+        const struct entry *old = archive_find(archive, change->entry.id);
+        bool idle = change->removes && !old;
+        if (!change->removes && old && old->flags == change->entry.flags &&
+            strcmp(old->name, change->entry.name) == 0) {
+            int status = data_compare(old->data, change->entry.data, &idle, error);
+            if (status != 0)
+                return status;
+        }
+        if (!idle)
+            edit->changes[kept++] = *change;
+    }
+    edit->change_count = kept;
+    return 0;
+}
+
+static struct edited_entry *make_entry(const struct entry *model)
+{
+    struct edited_entry *edited = calloc(1, sizeof *edited);
+    if (!edited)
+        return NULL;
+    edited->references = 1;
+    edited->entry = *model;
+    edited->entry.stamp = version_new_stamps(1);
+    clock_gettime(CLOCK_REALTIME, &edited->entry.changed);
+    edited->entry.name = arena_strdup(&edited->arena, model->name);
+
+    struct rope rope = {.arena = &edited->arena};
+    while (rope.size < model->data.size && !rope.failed) {
+        struct span span = data_span_at(model->data, rope.size);
+        if (span.store)
+            rope_add_span(&rope, span);
+        else
+            rope_add_bytes(&rope, span.memory, (size_t)span.size);
+    }
+    struct error ignored;
+    if (edited->entry.name && rope_finish(&rope, &edited->entry.data, &ignored) == 0)
+        return edited;
+    arena_destroy(&edited->arena);
+    free(edited);
+    return NULL;
+}
+
+/* Leaves NULL where an entry is removed, so that the old version's indices stay right. */
+static int apply_change(struct version *old, struct version *fresh, const struct change *change,
+                        unsigned *keeps, struct error *error)
+{
+    int64_t index = version_index_of(old, change->entry.id);
+    struct edited_entry *edited = change->removes ? NULL : make_entry(&change->entry);
+    if (!change->removes && !edited)
+        return fail_memory(error);
+    if (index < 0 || !edited || strcmp(old->entries[index]->name, change->entry.name) != 0)
+        *keeps = 0;
+    if (index >= 0)
+        version_release_entry(fresh, fresh->entries[index]);
+    else
+        index = fresh->archive.entry_count++;
+    fresh->entries[index] = edited ? &edited->entry : NULL;
+    return 0;
+}
+
+static void close_gaps(struct version *version)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < version->archive.entry_count; i++)
+        if (version->entries[i])
+            version->entries[kept++] = version->entries[i];
+    version->archive.entry_count = kept;
+}
+
+int archive_apply(const struct archive *archive, const struct edit *edit,
+                  const struct archive **out, struct error *error)
+{
+    struct version *old = version_of(archive);
+    struct version *fresh =
+        version_create(archive, old->lineage, archive->entry_count + edit->change_count);
+    if (!fresh)
+        return fail_memory(error);
+    for (uint32_t i = 0; i < archive->entry_count; i++)
+        version_append(fresh, archive->entries[i]);
+
+    int status = 0;
+    unsigned keeps = edit->keeps;
+    for (size_t i = 0; status == 0 && i < edit->change_count; i++)
+        status = apply_change(old, fresh, &edit->changes[i], &keeps, error);
+    close_gaps(fresh);
+    if (status == 0 && fresh->archive.entry_count > LIMIT_ENTRIES)
+        status =
+            fail(error, EFBIG, "that would pass the limit of %" PRIu32 " entries", LIMIT_ENTRIES);
+    if (status != 0) {
+        archive_put(&fresh->archive);
+        return status;
+    }
+    if (keeps & EDIT_KEEPS_RAW_LISTING)
+        fresh->raw = listing_get(old->raw);
+    if (keeps & EDIT_KEEPS_VIEW_LISTING)
+        fresh->views = listing_get(old->views);
+    *out = &fresh->archive;
+    return 0;
+}

@@ -1,0 +1,45 @@
+#include "formats/core/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static void append(struct error *error, const char *text)
+{
+    size_t used = strlen(error->message);
+    snprintf(error->message + used, sizeof error->message - used, ": %s", text);
+}
+
+void error_format(struct error *error, const char *format, ...)
+{
+    /* An argument may be the old message. */
+    struct error made;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(made.message, sizeof made.message, format, arguments);
+    va_end(arguments);
+    *error = made;
+}
+
+void error_prefix(struct error *error, const char *format, ...)
+{
+    struct error made;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(made.message, sizeof made.message, format, arguments);
+    va_end(arguments);
+    append(&made, error->message);
+    *error = made;
+}
+
+int error_format_errno(struct error *error, const char *format, ...)
+{
+    int code = errno;
+    char reason[128];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    append(error, strerror_r(code, reason, sizeof reason));
+    return -code;
+}

@@ -1,0 +1,48 @@
+#include "formats/registry.h"
+
+const struct format *const registry_formats[] = {
+    NULL,
+};
+
+/* Files that users take for archives, so that the refusal can say what they are. */
+static const struct {
+    const char *signature;
+    const char *description;
+} look_alikes[] = {
+    {"SMK2", "a Smacker video, not an archive; ffplay, mpv and VLC play it as it is"},
+    {"SMK4", "a Smacker video, not an archive; ffplay, mpv and VLC play it as it is"},
+    {"BIK", "a Bink video, not an archive; ffplay, mpv and VLC play it as it is"},
+    {"PK\3\4", "a ZIP file, not a game's archive; unpack it first"},
+};
+
+int registry_identify(struct data file, const struct format **out, struct error *error)
+{
+    uint8_t room[PROBE_HEAD_BYTES];
+    struct bytes head;
+    int status = data_read_head(file, room, sizeof room, &head, error);
+    if (status != 0)
+        return status;
+    int best = 0;
+    for (const struct format *const *format = registry_formats; *format; format++) {
+        int score = (*format)->probe(head, file);
+        if (score > best) {
+            best = score;
+            *out = *format;
+        }
+    }
+    if (best > 0)
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(look_alikes); i++)
+        if (bytes_match(head, 0, look_alikes[i].signature, strlen(look_alikes[i].signature)))
+            return fail(error, ENOTSUP, "this is %s", look_alikes[i].description);
+    return fail(error, ENOTSUP, "%s; `relicfs --help` lists the formats it reads",
+                file.size == 0 ? "the file is empty" : "unknown format, or a file cut short");
+}
+
+const struct format *registry_find(const char *name)
+{
+    const struct format *const *format = registry_formats;
+    while (*format && strcmp((*format)->name, name) != 0)
+        format++;
+    return *format;
+}
