@@ -1,6 +1,9 @@
 #include "formats/registry.h"
 
+#include "formats/lbx/lbx.h"
+
 const struct format *const registry_formats[] = {
+    &lbx_format,
     NULL,
 };
 

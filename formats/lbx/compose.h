@@ -1,0 +1,14 @@
+/* Finished frames: deltas laid over what came before them. */
+#pragma once
+
+#include "formats/lbx/image.h"
+
+/* Each fills a zeroed `out`, which the caller destroys. */
+int lbx_compose_picture(const struct lbx_image *image, uint32_t frame, struct picture *out,
+                        struct error *error);
+int lbx_compose_canvas(const struct lbx_image *image, uint32_t frame, struct canvas *out,
+                       struct error *error);
+
+/* Only the pixels that the frame itself draws. */
+int lbx_compose_alone(const struct lbx_image *image, uint32_t frame, struct canvas *out,
+                      struct error *error);

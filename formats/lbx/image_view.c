@@ -1,0 +1,83 @@
+#include "formats/lbx/image_view.h"
+
+#include "formats/lbx/compose.h"
+#include "formats/lbx/image_import.h"
+#include "formats/lbx/kind.h"
+#include "formats/text/names.h"
+
+static int draw_image(const struct archive *archive, const struct item *item, uint32_t frame,
+                      struct picture *out, struct error *error)
+{
+    struct lbx_image image;
+    int status = lbx_image_open(archive, item->entry, &image, error);
+    if (status)
+        return status;
+    status = lbx_compose_picture(&image, frame, out, error);
+    lbx_image_close(&image);
+    return status;
+}
+
+static json_t *flag_names(const struct lbx_image_header *header)
+{
+    const struct {
+        bool is_set;
+        const char *name;
+    } flags[] = {
+        {header->whole_frames, "whole_frames"}, {header->translucent, "translucent"},
+        {header->has_palette, "own_palette"},   {header->changes_at != 0, "palette_changes"},
+        {header->junction, "junction"},
+    };
+    json_t *names = json_array();
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (flags[i].is_set && json_array_append_new(names, json_string(flags[i].name))) {
+            json_decref(names);
+            return NULL;
+        }
+    return names;
+}
+
+static int describe_image(const struct archive *archive, const struct item *item, json_t *object,
+                          struct error *error)
+{
+    struct lbx_sighting sighting;
+    int status = lbx_classify(item_entry(archive, item)->data, &sighting, error);
+    if (status)
+        return status;
+    const struct lbx_image_header *header = &sighting.image;
+    struct buffer sources = {0};
+    name_make_printable(lbx_palette_sources(archive, item->entry), &sources);
+    buffer_add_text(&sources, header->has_palette ? "+self" : "");
+    json_t *fields = json_pack("{si si si si ss ss so}", "width", header->width, "height",
+                               header->height, "loop_frame", header->loop_frame, "key_interval",
+                               header->key_interval, "codec", lbx_codec_of(header)->name, "palette",
+                               buffer_text(&sources), "flags", flag_names(header));
+    status = json_object_update_new(object, fields) ? fail_memory(error)
+                                                    : buffer_status(&sources, error);
+    buffer_destroy(&sources);
+    return status;
+}
+
+static const struct item_type image_type = {
+    .kind = "picture",
+    .draw = draw_image,
+    .import_picture = lbx_import_frame,
+    .describe = describe_image,
+};
+
+int lbx_list_image(const struct lbx_listed *listed, const struct lbx_image_header *header,
+                   struct listing *listing, struct error *error)
+{
+    int status = lbx_image_check_size(header, error);
+    if (status)
+        return status;
+    bool is_still = header->frame_count == 1;
+    struct item item = {
+        .type = &image_type,
+        .view = VIEW_IMAGES,
+        .stem = listed->stem,
+        .extension = is_still ? ".png" : NULL,
+        .entry = listed->index,
+        .frame_count = is_still ? 0 : header->frame_count,
+    };
+    return listing_add(listing, &item, error);
+}

@@ -1,0 +1,82 @@
+#include "formats/lbx/raw_edit.h"
+
+#include "formats/core/edit.h"
+#include "formats/lbx/container.h"
+#include "formats/lbx/kind.h"
+
+#include <inttypes.h>
+
+static int check_tiles(const struct lbx_sighting *old, const struct lbx_sighting *new,
+                       struct error *error)
+{
+    if (new->kind == LBX_KIND_TILES &&new->image.frame_count >= old->image.frame_count)
+        return 0;
+    return fail(error, EINVAL,
+                "the game finds terrain tiles by their place in the file, so the entry must keep "
+                "its leading zeros and at least %" PRIu32 " tiles of %d bytes",
+                old->image.frame_count, LBX_TILE_BYTES);
+}
+
+static int check_table(const struct lbx_sighting *old, const struct lbx_sighting *new,
+                       uint64_t new_size, struct error *error)
+{
+    uint16_t count = get_le16(old->head + LBX_TABLE_COUNT_AT);
+    uint16_t record_size = get_le16(old->head + LBX_TABLE_RECORD_SIZE_AT);
+    if (new->kind == LBX_KIND_TABLE &&
+        get_le16(new->head + LBX_TABLE_COUNT_AT) >=
+                count &&get_le16(new->head + LBX_TABLE_RECORD_SIZE_AT) ==
+            record_size)
+        return 0;
+    return fail(error, EINVAL,
+                "the game quits unless this entry is a table of at least %u records of %u bytes, "
+                "which these %" PRIu64 " bytes are not",
+                count, record_size, new_size);
+}
+
+static void note_change_of_shape(const struct lbx_sighting *old, const struct lbx_sighting *new,
+                                 struct edit *edit)
+{
+    if (old->kind == LBX_KIND_RAW || old->kind == LBX_KIND_EMPTY)
+        return;
+    const struct lbx_image_header *was = &old->image;
+    const struct lbx_image_header *now = &new->image;
+    if (new->kind != old->kind)
+        edit_note(edit, "the game expects this entry to stay the same kind of %s",
+                  lbx_kind_name(old->kind));
+    else if (lbx_kind_is_image(old->kind) &&
+             (now->width != was->width || now->height != was->height ||
+              now->frame_count != was->frame_count))
+        edit_note(
+            edit, "the game expects %" PRIu32 " frames of %ux%u here, not %" PRIu32 " of %ux%u",
+            was->frame_count, was->width, was->height, now->frame_count, now->width, now->height);
+}
+
+static int import_raw(const struct archive *archive, const struct item *item, uint32_t frame,
+                      struct data saved, struct edit *edit, struct error *error)
+{
+    (void)frame;
+    struct entry entry = *item_entry(archive, item);
+    struct lbx_sighting old;
+    struct lbx_sighting new;
+    int status = lbx_classify(entry.data, &old, error);
+    if (!status)
+        status = lbx_classify(saved, &new, error);
+    if (!status && old.kind == LBX_KIND_TILES)
+        status = check_tiles(&old, &new, error);
+    if (!status && old.kind == LBX_KIND_TABLE)
+        status = check_table(&old, &new, saved.size, error);
+    if (!status)
+        status = lbx_check_growth(archive, &entry, saved.size, edit, error);
+    if (status)
+        return status;
+    note_change_of_shape(&old, &new, edit);
+    if ((old.kind == LBX_KIND_WAV) == (new.kind == LBX_KIND_WAV))
+        edit->keeps = EDIT_KEEPS_RAW_LISTING;
+    entry.data = saved;
+    return edit_put(edit, &entry, error);
+}
+
+const struct item_type lbx_raw_type = {
+    .kind = "raw",
+    .import = import_raw,
+};
