@@ -174,9 +174,11 @@ void codepage_close(struct codepage *codepage)
     free(codepage);
 }
 
-const char *codepage_name(const struct codepage *codepage)
+json_t *codepage_json(const struct codepage *codepage)
 {
-    return codepage->name;
+    json_t *name = json_string(codepage->name);
+    /* JSON cannot hold a file name that is not UTF-8. */
+    return name ? name : json_string("mapping file");
 }
 
 bool codepage_keeps_ascii(const struct codepage *codepage)

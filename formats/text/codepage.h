@@ -20,8 +20,8 @@ int codepage_open_for(const struct archive *archive, const char *usual, struct c
 
 void codepage_close(struct codepage *codepage);
 
-/* For messages and index.json. A mapping file is known by its name without the folder. */
-const char *codepage_name(const struct codepage *codepage);
+/* Its name for index.json, or NULL if memory runs out. A mapping file's has no folder. */
+json_t *codepage_json(const struct codepage *codepage);
 
 /* Whether every ASCII byte is the character that it is in ASCII. */
 bool codepage_keeps_ascii(const struct codepage *codepage);

@@ -69,10 +69,15 @@ struct bytes text_take_word(struct bytes *text)
     return (struct bytes){rest.at, size};
 }
 
+bool text_same(struct bytes a, struct bytes b)
+{
+    return a.size == b.size &&
+           (a.size == 0 || strncasecmp((const char *)a.at, (const char *)b.at, a.size) == 0);
+}
+
 bool text_is(struct bytes text, const char *wanted)
 {
-    return text.size == strlen(wanted) &&
-           (text.size == 0 || strncasecmp((const char *)text.at, wanted, text.size) == 0);
+    return text_same(text, bytes_of_text(wanted));
 }
 
 int text_excerpt_size(struct bytes text)

@@ -22,7 +22,8 @@ struct bytes text_trim(struct bytes text);
 /* Removes the first word from `text`, with the blanks before it, and returns it. */
 struct bytes text_take_word(struct bytes *text);
 
-/* Whether `text` is `wanted`, apart from ASCII case. */
+/* Both ignore ASCII case. */
+bool text_same(struct bytes a, struct bytes b);
 bool text_is(struct bytes text, const char *wanted);
 
 /* For messages: `fail(error, EINVAL, "\"%.*s\"", TEXT_EXCERPT(text))`. */

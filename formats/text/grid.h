@@ -1,0 +1,38 @@
+/* Rows of UTF-8 cells, as CSV and back.
+ *
+ * A cell that a spreadsheet would run as a formula is written behind an apostrophe, which reading
+ * removes. A lone apostrophe is thus an empty cell; it marks a row that is there but blank. */
+#pragma once
+
+#include "formats/core/buffer.h"
+
+#define GRID_COLUMNS_MAX 1024
+
+/* Start it zeroed apart from `column_count`, which is from 1 to GRID_COLUMNS_MAX. */
+struct grid {
+    size_t column_count;
+    struct buffer text;         /* all cells, end to end */
+    struct buffer ends;         /* of each cell in `text` */
+    struct buffer line_numbers; /* of each row that was read from CSV */
+};
+
+void grid_destroy(struct grid *grid);
+int grid_status(const struct grid *grid, struct error *error);
+
+/* Makes a cell of what has been appended to `text` since the last one. */
+void grid_end_cell(struct grid *grid);
+
+size_t grid_row_count(const struct grid *grid);
+struct bytes grid_cell(const struct grid *grid, size_t row, size_t column);
+uint32_t grid_line_number(const struct grid *grid, size_t row);
+
+/* Appends all rows as CSV. */
+void grid_write(const struct grid *grid, struct buffer *out);
+
+/* Adds the rows of a saved CSV file to the empty `out`, in the column order of `header`'s first
+ * row. What precedes the file's header, and its blank rows, are passed over. Refusals are EINVAL,
+ * with the line. */
+int grid_read(struct bytes file, const struct grid *header, struct grid *out, struct error *error);
+
+/* `cell` without the apostrophe that grid_write() may have put before it. */
+struct bytes grid_unguard(struct bytes cell);

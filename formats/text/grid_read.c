@@ -1,0 +1,221 @@
+/* Reads CSV as spreadsheets and people save it. The header is the first line that names every
+ * column, and shows how the rest is written. */
+#include "formats/text/grid.h"
+
+#include "formats/core/limits.h"
+#include "formats/text/saved.h"
+
+#include <csv.h>
+
+#define TITLE_LINES_MAX 32
+#define ROW_CELLS_MAX (2 * GRID_COLUMNS_MAX)
+#define NOWHERE SIZE_MAX
+#define PARSER_GROWTH_BYTES MEBIBYTE
+
+struct dialect {
+    unsigned char separator;
+    bool padded; /* spaces around cells are layout, as in "a, b" */
+};
+
+static const struct dialect dialects[] = {
+    {',', false}, {';', false}, {'\t', false}, {',', true}, {';', true}, {'\t', true},
+};
+
+/* One row at a time, from libcsv. */
+struct row_reader {
+    struct csv_parser parser;
+    struct grid cells; /* of one column: a row of it is a cell of the file's row */
+    bool row_ended;
+    bool too_wide;
+};
+
+/* Where the file has our columns. */
+struct layout {
+    struct dialect dialect;
+    size_t line_number;
+    size_t found_count;
+    size_t places[GRID_COLUMNS_MAX];
+    bool is_ours[ROW_CELLS_MAX];
+};
+
+static int is_never_padding(unsigned char byte)
+{
+    (void)byte;
+    return 0;
+}
+
+static int is_space(unsigned char byte)
+{
+    return byte == ' ';
+}
+
+static int reader_open(struct row_reader *reader, struct dialect dialect, struct error *error)
+{
+    *reader = (struct row_reader){.cells.column_count = 1};
+    if (csv_init(&reader->parser, 0))
+        return fail_memory(error);
+    csv_set_delim(&reader->parser, dialect.separator);
+    csv_set_space_func(&reader->parser, dialect.padded ? is_space : is_never_padding);
+    /* libcsv grows a cell by this much at a time, so its default is slow on an unclosed quote. */
+    csv_set_blk_size(&reader->parser, PARSER_GROWTH_BYTES);
+    return 0;
+}
+
+static void reader_close(struct row_reader *reader)
+{
+    csv_free(&reader->parser);
+    grid_destroy(&reader->cells);
+}
+
+static void on_cell(void *text, size_t size, void *context)
+{
+    struct row_reader *reader = context;
+    if (grid_row_count(&reader->cells) == ROW_CELLS_MAX) {
+        reader->too_wide |= size > 0;
+        return;
+    }
+    buffer_add(&reader->cells.text, text, size);
+    grid_end_cell(&reader->cells);
+}
+
+static void on_row(int ending, void *context)
+{
+    (void)ending;
+    ((struct row_reader *)context)->row_ended = true;
+}
+
+static int reader_feed(struct row_reader *reader, struct bytes line, struct error *error)
+{
+    if (reader->row_ended) {
+        reader->cells.text.size = reader->cells.ends.size = 0;
+        reader->row_ended = false;
+    }
+    /* Without CSV_STRICT, parsing stops only for want of memory. */
+    if (csv_parse(&reader->parser, line.at, line.size, on_cell, on_row, reader) != line.size ||
+        csv_parse(&reader->parser, "\n", 1, on_cell, on_row, reader) != 1)
+        return fail_memory(error);
+    return grid_status(&reader->cells, error);
+}
+
+static void place_columns(const struct grid *cells, const struct grid *header,
+                          struct layout *layout)
+{
+    for (size_t column = 0; column < header->column_count; column++) {
+        struct bytes name = grid_cell(header, 0, column);
+        size_t place = 0;
+        while (
+            place < grid_row_count(cells) &&
+            (layout->is_ours[place] || !text_same(grid_unguard(grid_cell(cells, place, 0)), name)))
+            place++;
+        layout->places[column] = NOWHERE;
+        if (place < grid_row_count(cells)) {
+            layout->places[column] = place;
+            layout->is_ours[place] = true;
+            layout->found_count++;
+        }
+    }
+}
+
+/* Replaces `best` if this line, read in some dialect, names more columns. */
+static int try_as_header(const struct line_reader *lines, const struct grid *header,
+                         struct layout *best, struct error *error)
+{
+    int status = 0;
+    for (size_t i = 0; i < COUNT_OF(dialects) && !status; i++) {
+        if (best->found_count == header->column_count)
+            break;
+        struct layout layout = {.dialect = dialects[i], .line_number = lines->number};
+        struct row_reader reader;
+        status = reader_open(&reader, dialects[i], error);
+        if (!status)
+            status = reader_feed(&reader, lines->line, error);
+        if (!status)
+            place_columns(&reader.cells, header, &layout);
+        if (layout.found_count > best->found_count)
+            *best = layout;
+        reader_close(&reader);
+    }
+    return status;
+}
+
+static int find_header(struct line_reader *lines, const struct grid *header, struct layout *best,
+                       struct error *error)
+{
+    for (size_t tried = 0; tried < TITLE_LINES_MAX && line_next(lines);) {
+        if (lines->line.size == 0)
+            continue;
+        tried++;
+        int status = try_as_header(lines, header, best, error);
+        if (status || best->found_count == header->column_count)
+            return status;
+    }
+    if (best->found_count == 0)
+        return fail(error, EINVAL, "line 1: no header that names the columns, such as \"%.*s\"",
+                    TEXT_EXCERPT(grid_cell(header, 0, 0)));
+    size_t missing = 0;
+    while (best->places[missing] != NOWHERE)
+        missing++;
+    return fail(error, EINVAL, "line %zu: the header lacks the column \"%.*s\"", best->line_number,
+                TEXT_EXCERPT(grid_cell(header, 0, missing)));
+}
+
+static int take_row(const struct row_reader *reader, const struct layout *layout,
+                    size_t line_number, struct grid *out, struct error *error)
+{
+    const struct grid *cells = &reader->cells;
+    size_t cell_count = grid_row_count(cells);
+    if (reader->too_wide)
+        return fail(error, EINVAL, "the row has more than %d cells", ROW_CELLS_MAX);
+    if (text_trim(buffer_bytes(&cells->text)).size == 0)
+        return 0;
+    if (grid_row_count(out) >= LIMIT_ENTRIES)
+        return fail(error, EFBIG, "more than %u rows", LIMIT_ENTRIES);
+    for (size_t place = 0; place < cell_count; place++) {
+        struct bytes cell = text_trim(grid_cell(cells, place, 0));
+        if (cell.size && !layout->is_ours[place])
+            return fail(error, EINVAL, "cell %zu, \"%.*s\", is in none of the table's %zu columns",
+                        place + 1, TEXT_EXCERPT(cell), out->column_count);
+    }
+    for (size_t column = 0; column < out->column_count; column++) {
+        if (layout->places[column] >= cell_count)
+            return fail(error, EINVAL, "the row ends after %zu cells, short of the header",
+                        cell_count);
+        struct bytes cell = grid_unguard(grid_cell(cells, layout->places[column], 0));
+        buffer_add(&out->text, cell.at, cell.size);
+        grid_end_cell(out);
+    }
+    buffer_add_le32(&out->line_numbers, (uint32_t)line_number);
+    return grid_status(out, error);
+}
+
+static int take_rows(struct line_reader *lines, const struct layout *layout, struct grid *out,
+                     struct error *error)
+{
+    struct row_reader reader;
+    size_t first_line = 0; /* of the row being read; 0 between rows */
+    int status = reader_open(&reader, layout->dialect, error);
+    while (!status && line_next(lines)) {
+        if (!first_line && text_trim(lines->line).size == 0)
+            continue;
+        first_line = first_line ? first_line : lines->number;
+        status = reader_feed(&reader, lines->line, error);
+        if (!status && reader.row_ended)
+            status = take_row(&reader, layout, first_line, out, error);
+        if (!status && reader.row_ended)
+            first_line = 0;
+    }
+    if (!status && first_line)
+        status = fail(error, EINVAL, "a quotation mark is never closed");
+    reader_close(&reader);
+    return status ? fail_within(error, status, "line %zu", first_line) : 0;
+}
+
+int grid_read(struct bytes file, const struct grid *header, struct grid *out, struct error *error)
+{
+    struct line_reader lines = {0};
+    struct layout layout = {0};
+    int status = saved_text_check(file, &lines.rest, error);
+    if (!status)
+        status = find_header(&lines, header, &layout, error);
+    return status ? status : take_rows(&lines, &layout, out, error);
+}

@@ -1,0 +1,244 @@
+#include "formats/text/records.h"
+
+#include "formats/core/limits.h"
+#include "formats/text/grid.h"
+#include "formats/text/saved.h"
+
+#include <stdlib.h>
+#include <xxhash.h>
+
+/* A grid's first row is its header, so that row 0 can also stand for none. */
+#define HEADER_ROW 0
+#define NO_ROW 0
+
+struct import {
+    const struct records *records;
+    struct grid shown;
+    struct grid saved; /* has no header */
+    uint32_t *origins; /* for each saved row, the shown row that it comes from */
+    bool *taken;       /* for each shown row, whether it is an origin */
+    struct buffer field;
+    struct buffer cell;
+};
+
+struct keyed_row {
+    uint64_t key;
+    uint32_t row;
+};
+
+static size_t record_count(const struct records *records)
+{
+    return records->rows.size / records->record_size;
+}
+
+static void show_header(const struct records *records, struct grid *out)
+{
+    out->column_count = records->column_count;
+    for (size_t i = 0; i < records->column_count; i++) {
+        escape_cell(&records->style, bytes_of_text(records->columns[i].name), &out->text);
+        grid_end_cell(out);
+    }
+}
+
+static int show(const struct records *records, struct grid *out, struct error *error)
+{
+    if (record_count(records) > LIMIT_ENTRIES)
+        return fail(error, EFBIG, "%zu rows, more than %u", record_count(records), LIMIT_ENTRIES);
+    show_header(records, out);
+    for (size_t row = 0; row < record_count(records); row++) {
+        const uint8_t *record = records->rows.at + row * records->record_size;
+        for (size_t i = 0; i < records->column_count; i++) {
+            const struct column *column = &records->columns[i];
+            column->type->show(&records->style,
+                               (struct bytes){record + column->offset, column->size}, &out->text);
+            grid_end_cell(out);
+        }
+    }
+    return grid_status(out, error);
+}
+
+int records_render(const struct records *records, struct buffer *out, struct error *error)
+{
+    struct grid grid = {0};
+    int status = show(records, &grid, error);
+    if (!status)
+        grid_write(&grid, out);
+    grid_destroy(&grid);
+    return status ? status : buffer_status(out, error);
+}
+
+int records_describe(const struct records *records, json_t *object, struct error *error)
+{
+    struct buffer name = {0};
+    json_t *limits = json_object();
+    int failed = 0;
+    for (size_t i = 0; i < records->column_count; i++) {
+        const struct column *column = &records->columns[i];
+        name.size = 0;
+        escape_cell(&records->style, bytes_of_text(column->name), &name);
+        if (column->limit)
+            failed |= json_object_set_new(limits, buffer_text(&name), json_integer(column->limit));
+    }
+    failed |= name.failed;
+    buffer_destroy(&name);
+    failed |= json_object_set_new(object, "rows", json_integer((json_int_t)record_count(records)));
+    failed |= json_object_set_new(object, "codepage", codepage_json(records->style.codepage));
+    failed |= json_object_set_new(object, "byte_limits", limits);
+    return failed ? fail_memory(error) : 0;
+}
+
+int records_store_text(const struct text_style *style, const struct column *column,
+                       struct bytes cell, uint8_t padding, struct buffer *out, struct error *error)
+{
+    int status = unescape_cell(style, cell, out, error);
+    if (!status)
+        status = text_check_size(out->size, column->limit, error);
+    while (!status && out->size < column->size && !out->failed)
+        buffer_add_u8(out, padding);
+    return status;
+}
+
+static int compare_keyed(const void *left, const void *right)
+{
+    const struct keyed_row *a = left;
+    const struct keyed_row *b = right;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    return (a->row > b->row) - (a->row < b->row);
+}
+
+static struct keyed_row key_row(const struct grid *grid, size_t row, size_t key_columns)
+{
+    uint64_t key = 0;
+    for (size_t column = 0; column < key_columns; column++) {
+        struct bytes cell = grid_cell(grid, row, column);
+        key = XXH3_64bits_withSeed(cell.at, cell.size, key + 1);
+    }
+    return (struct keyed_row){key, (uint32_t)row};
+}
+
+/* Pairs, in order, the rows that are still free and agree in their first `key_columns`. Cells are
+ * compared later, so a wrong pair could only carry over bytes that no cell shows. */
+static int pair_rows(struct import *import, size_t key_columns, struct error *error)
+{
+    size_t shown_rows = grid_row_count(&import->shown);
+    size_t saved_rows = grid_row_count(&import->saved);
+    struct keyed_row *shown = calloc(shown_rows + saved_rows, sizeof *shown);
+    if (!shown)
+        return fail_memory(error);
+    struct keyed_row *saved = shown + shown_rows;
+    size_t shown_count = 0;
+    size_t saved_count = 0;
+    for (size_t row = HEADER_ROW + 1; row < shown_rows; row++) {
+        if (!import->taken[row])
+            shown[shown_count++] = key_row(&import->shown, row, key_columns);
+    }
+    for (size_t row = 0; row < saved_rows; row++) {
+        if (import->origins[row] == NO_ROW)
+            saved[saved_count++] = key_row(&import->saved, row, key_columns);
+    }
+    qsort(shown, shown_count, sizeof *shown, compare_keyed);
+    qsort(saved, saved_count, sizeof *saved, compare_keyed);
+    for (size_t i = 0, j = 0; i < shown_count && j < saved_count;) {
+        if (shown[i].key < saved[j].key) {
+            i++;
+        } else if (shown[i].key > saved[j].key) {
+            j++;
+        } else {
+            import->taken[shown[i].row] = true;
+            import->origins[saved[j++].row] = shown[i++].row;
+        }
+    }
+    free(shown);
+    return 0;
+}
+
+/* A row comes from an equal one, else from one with the same first cell, else from any that is
+ * left over. */
+static int find_origins(struct import *import, struct error *error)
+{
+    import->origins = calloc(grid_row_count(&import->saved) + 1, sizeof *import->origins);
+    import->taken = calloc(grid_row_count(&import->shown), sizeof *import->taken);
+    int status = import->origins && import->taken ? 0 : fail_memory(error);
+    const size_t key_columns[] = {import->records->column_count, 1, 0};
+    for (size_t i = 0; i < COUNT_OF(key_columns) && !status; i++)
+        status = pair_rows(import, key_columns[i], error);
+    return status;
+}
+
+static int store_cell(struct import *import, size_t row, size_t index, uint8_t *record,
+                      struct error *error)
+{
+    const struct text_style *style = &import->records->style;
+    const struct column *column = &import->records->columns[index];
+    uint32_t origin = import->origins[row];
+    struct bytes cell = grid_cell(&import->saved, row, index);
+    struct bytes before = grid_cell(&import->shown, origin, index);
+    if (origin != NO_ROW && bytes_equal(cell, before))
+        return 0;
+
+    import->field.size = import->cell.size = 0;
+    int status = column->type->store(style, column, cell, &import->field, error);
+    if (!status)
+        status = buffer_status(&import->field, error);
+    if (status)
+        return status;
+    /* Another spelling of the same value, such as TRUE for T, is no change either. */
+    column->type->show(style, buffer_bytes(&import->field), &import->cell);
+    if (origin == NO_ROW || !bytes_equal(buffer_bytes(&import->cell), before))
+        memcpy(record + column->offset, import->field.at, column->size);
+    return buffer_status(&import->cell, error);
+}
+
+static int store_rows(struct import *import, struct buffer *out, struct error *error)
+{
+    const struct records *records = import->records;
+    size_t size = records->record_size;
+    size_t row_count = grid_row_count(&import->saved);
+    if (row_count > LIMIT_DECODED_BYTES / size)
+        return fail(error, EFBIG, "%zu rows of %zu bytes are too many", row_count, size);
+    for (size_t row = 0; row < row_count; row++) {
+        uint8_t *record = buffer_extend(out, size);
+        if (!record)
+            return fail_memory(error);
+        if (import->origins[row] == NO_ROW)
+            memset(record, records->filler, size);
+        else
+            memcpy(record, records->rows.at + (import->origins[row] - 1) * size, size);
+        for (size_t index = 0; index < records->column_count; index++) {
+            int status = store_cell(import, row, index, record, error);
+            if (status)
+                return fail_within(error, status, "line %u: column %.*s",
+                                   grid_line_number(&import->saved, row),
+                                   TEXT_EXCERPT(grid_cell(&import->shown, HEADER_ROW, index)));
+        }
+    }
+    return 0;
+}
+
+int records_import(const struct records *records, struct data saved, struct buffer *out,
+                   struct edit *edit, struct error *error)
+{
+    struct import import = {.records = records, .saved.column_count = records->column_count};
+    struct buffer file = {0};
+    int status = data_load(saved, &file, error);
+    if (!status)
+        status = show(records, &import.shown, error);
+    if (!status)
+        status = grid_read(buffer_bytes(&file), &import.shown, &import.saved, error);
+    if (!status)
+        status = find_origins(&import, error);
+    if (!status)
+        status = store_rows(&import, out, error);
+    if (!status && out->size < records->rows.size)
+        edit_note(edit, "the table went from %zu rows to %zu", record_count(records),
+                  out->size / records->record_size);
+    buffer_destroy(&file);
+    grid_destroy(&import.shown);
+    grid_destroy(&import.saved);
+    free(import.origins);
+    free(import.taken);
+    buffer_destroy(&import.field);
+    buffer_destroy(&import.cell);
+    return status;
+}

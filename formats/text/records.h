@@ -1,0 +1,48 @@
+/* The .csv view of a table of fixed-size records. Rows may be changed, added, removed and
+ * reordered; a row or cell that is not changed keeps its bytes. */
+#pragma once
+
+#include "formats/core/edit.h"
+#include "formats/text/escape.h"
+
+struct column;
+
+struct column_type {
+    /* Appends the cell for the column's bytes. */
+    void (*show)(const struct text_style *style, struct bytes field, struct buffer *out);
+
+    /* Appends the column's bytes for a cell to the empty `out`: exactly `size` of them. */
+    int (*store)(const struct text_style *style, const struct column *column, struct bytes cell,
+                 struct buffer *out, struct error *error);
+};
+
+struct column {
+    const char *name; /* in the code page */
+    const struct column_type *type;
+    uint32_t offset;
+    uint32_t size;
+    uint32_t limit; /* of text, in bytes; 0 if it is not kept as text */
+    uint32_t decimals;
+};
+
+struct records {
+    struct text_style style;
+    const struct column *columns;
+    size_t column_count; /* from 1 to GRID_COLUMNS_MAX */
+    size_t record_size;
+    uint8_t filler; /* for a new record's bytes outside all columns */
+    struct bytes rows;
+};
+
+int records_render(const struct records *records, struct buffer *out, struct error *error);
+
+/* Adds "rows", "codepage" and "byte_limits", which is by column name. */
+int records_describe(const struct records *records, json_t *object, struct error *error);
+
+/* Appends the records that the saved file describes to the empty `out`. `edit` only gets notes. */
+int records_import(const struct records *records, struct data saved, struct buffer *out,
+                   struct edit *edit, struct error *error);
+
+/* For `store`: the cell's text, within the column's limit and padded to its size. */
+int records_store_text(const struct text_style *style, const struct column *column,
+                       struct bytes cell, uint8_t padding, struct buffer *out, struct error *error);
