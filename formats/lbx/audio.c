@@ -1,0 +1,161 @@
+/* LBX sound. Master of Magic and Master of Orion keep whole VOC and XMIDI files behind a 16-byte
+ * prefix; Master of Orion II keeps bare WAV files. */
+#include "formats/lbx/lbx.h"
+#include "formats/sound/voc.h"
+#include "formats/sound/wav.h"
+#include "formats/sound/xmidi.h"
+
+#define PREFIX_BYTES 16
+
+/* A saved sound keeps its rate within the range that the Sound Blaster of the time played. */
+#define RATE_MIN_HZ 4000
+#define RATE_MAX_HZ 22222
+
+/* An entry that is a sampled sound. Start it zeroed. */
+struct sound_entry {
+    bool is_voc;
+    struct buffer stored;
+    struct buffer decoded;
+    struct pcm sound;
+};
+
+static struct bytes behind_prefix(const struct buffer *stored)
+{
+    return (struct bytes){stored->at + PREFIX_BYTES, stored->size - PREFIX_BYTES};
+}
+
+static int load_sound(const struct archive *archive, const struct item *item,
+                      struct sound_entry *entry, struct error *error)
+{
+    entry->is_voc = item->selector == LBX_KIND_VOC;
+    int status = data_load(item_entry(archive, item)->data, &entry->stored, error);
+    if (status)
+        return status;
+    if (entry->is_voc)
+        return voc_decode(behind_prefix(&entry->stored), &entry->decoded, &entry->sound, error);
+    /* A WAV entry that we cannot read can still be replaced, in the game's usual format. */
+    if (wav_parse(buffer_bytes(&entry->stored), &entry->sound, error) ||
+        entry->sound.format.is_float)
+        entry->sound = (struct pcm){.format = {.rate_hz = 22050, .channels = 1, .bits = 8}};
+    return 0;
+}
+
+static void destroy_sound(struct sound_entry *entry)
+{
+    buffer_destroy(&entry->stored);
+    buffer_destroy(&entry->decoded);
+}
+
+static int render_voc(const struct archive *archive, const struct item *item, uint32_t frame,
+                      struct buffer *out, struct error *error)
+{
+    (void)frame;
+    struct sound_entry entry = {0};
+    int status = load_sound(archive, item, &entry, error);
+    if (!status)
+        wav_write(&entry.sound, out);
+    destroy_sound(&entry);
+    return status ? status : buffer_status(out, error);
+}
+
+static int render_xmidi(const struct archive *archive, const struct item *item, uint32_t frame,
+                        struct buffer *out, struct error *error)
+{
+    (void)frame;
+    struct buffer stored = {0};
+    int status = data_load(item_entry(archive, item)->data, &stored, error);
+    if (!status)
+        status = xmidi_to_midi(behind_prefix(&stored), out, error);
+    buffer_destroy(&stored);
+    return status;
+}
+
+/* The entry's format, with as much of the saved sound's as the game is known to play. */
+static struct pcm_format choose_format(const struct sound_entry *entry, const struct pcm *saved)
+{
+    struct pcm_format format = entry->sound.format;
+    if (saved->format.rate_hz >= RATE_MIN_HZ && saved->format.rate_hz <= RATE_MAX_HZ)
+        format.rate_hz = saved->format.rate_hz;
+    if (!entry->is_voc && (saved->format.channels == 1 ||
+                           (saved->format.channels == 2 && pcm_channels_differ(saved))))
+        format.channels = saved->format.channels;
+    return format;
+}
+
+static int encode(const struct sound_entry *entry, const struct pcm *sound, struct buffer *out,
+                  struct error *error)
+{
+    if (entry->is_voc) {
+        buffer_add(out, entry->stored.at, PREFIX_BYTES);
+        return voc_replace(behind_prefix(&entry->stored), sound, out, error);
+    }
+    wav_write(sound, out);
+    return buffer_status(out, error);
+}
+
+/* Appends the new entry to `out`, or nothing if the sound is the one that is there. */
+static int convert(const struct sound_entry *entry, struct bytes file, struct buffer *out,
+                   struct edit *edit, struct error *error)
+{
+    struct pcm saved;
+    int status = wav_parse(file, &saved, error);
+    if (status || pcm_equal(&saved, &entry->sound))
+        return status;
+    if (saved.samples.size == 0)
+        return fail(error, EINVAL, "the WAV file has no samples");
+
+    struct buffer samples = {0};
+    struct pcm sound = {.format = choose_format(entry, &saved)};
+    status = pcm_convert(&saved, sound.format, &samples, edit, error);
+    sound.samples = buffer_bytes(&samples);
+    uint32_t stored_hz = voc_nearest_rate(sound.format.rate_hz);
+    if (entry->is_voc && stored_hz != sound.format.rate_hz) {
+        edit_note(edit, "%u Hz is played at %u Hz, the nearest rate of a VOC file",
+                  sound.format.rate_hz, stored_hz);
+        sound.format.rate_hz = stored_hz;
+    }
+    if (!status && !pcm_equal(&sound, &entry->sound))
+        status = encode(entry, &sound, out, error);
+    buffer_destroy(&samples);
+    return status;
+}
+
+static int import_wav(const struct archive *archive, const struct item *item, uint32_t frame,
+                      struct data saved, struct edit *edit, struct error *error)
+{
+    (void)frame;
+    struct sound_entry entry = {0};
+    struct buffer file = {0};
+    struct buffer changed = {0};
+    int status = load_sound(archive, item, &entry, error);
+    if (!status)
+        status = data_load(saved, &file, error);
+    if (!status && (entry.is_voc || !bytes_equal(buffer_bytes(&file), buffer_bytes(&entry.stored))))
+        status = convert(&entry, buffer_bytes(&file), &changed, edit, error);
+    if (!status && changed.size)
+        status = edit_put_bytes(edit, item_entry(archive, item), buffer_bytes(&changed), error);
+    destroy_sound(&entry);
+    buffer_destroy(&file);
+    buffer_destroy(&changed);
+    return status;
+}
+
+static const struct item_type wav_type = {.kind = "sound", .import = import_wav};
+static const struct item_type voc_type = {
+    .kind = "sound", .render = render_voc, .import = import_wav};
+static const struct item_type xmidi_type = {.kind = "music", .render = render_xmidi};
+
+int lbx_list_audio(const struct archive *archive, const struct lbx_listed *listed,
+                   struct listing *listing, struct error *error)
+{
+    static const struct item_type *const types[LBX_KIND_COUNT] = {
+        [LBX_KIND_WAV] = &wav_type, [LBX_KIND_VOC] = &voc_type, [LBX_KIND_XMIDI] = &xmidi_type};
+    (void)archive;
+    struct item item = {.type = types[listed->kind],
+                        .view = VIEW_AUDIO,
+                        .stem = listed->stem,
+                        .extension = listed->kind == LBX_KIND_XMIDI ? ".mid" : ".wav",
+                        .entry = listed->index,
+                        .selector = listed->kind};
+    return item.type ? listing_add(listing, &item, error) : 0;
+}

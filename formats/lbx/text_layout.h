@@ -1,0 +1,37 @@
+/* Which LBX entries hold text, and where in their records. */
+#pragma once
+
+#include "formats/lbx/lbx.h"
+
+/* A table starts with a 16-bit record count and a 16-bit record size. */
+#define LBX_TABLE_HEADER_BYTES 4
+
+enum text_shape {
+    TEXT_RECORDS,   /* a table with strings in fields of fixed size */
+    TEXT_STATEMENT, /* one record: a flag, a count, and that many such fields */
+    TEXT_POOL,      /* one record: strings end to end, then zeros */
+    TEXT_TECH_POOL, /* the same, with the strings' offsets in the entry before it */
+    TEXT_LIST,      /* strings end to end, with no table around them */
+};
+
+struct text_field {
+    const char *name; /* NULL for a record's only string */
+    uint16_t offset;
+    uint16_t size; /* with the NUL; 0 for the whole record */
+};
+
+struct text_layout {
+    enum text_shape shape;
+    uint16_t record_size;  /* that the table must have; 0 for any */
+    uint16_t stride;       /* if not 0, the table is cut into records of this size instead */
+    uint16_t padded_count; /* in a table of this many records, the second half is junk */
+    const struct text_field *fields;
+    size_t field_count;
+};
+
+/* Sets `selector` for the two functions below. ENOENT, with no message, if the entry is no text. */
+int lbx_text_recognise(const struct archive *archive, const struct lbx_listed *listed,
+                       uint32_t *selector, struct error *error);
+
+const struct text_layout *lbx_text_layout(uint32_t selector);
+bool lbx_text_is_german(uint32_t selector);

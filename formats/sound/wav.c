@@ -1,0 +1,99 @@
+#include "formats/sound/wav.h"
+
+#define RIFF_HEADER_BYTES 12
+#define CHUNK_HEADER_BYTES 8
+#define PLAIN_HEADER_BYTES 44
+
+/* The "fmt " chunk. */
+#define FORMAT_BYTES 16
+#define CHANNELS_AT 2
+#define RATE_AT 4
+#define FRAME_BYTES_AT 12
+#define BITS_AT 14
+#define EXTENSIBLE_TAG_AT 24
+
+#define TAG_PCM 1
+#define TAG_FLOAT 3
+#define TAG_EXTENSIBLE 0xFFFE
+
+#define CHANNELS_MAX 8
+#define RATE_MIN_HZ 1000
+#define RATE_MAX_HZ 1000000
+
+/* A program that writes to a pipe cannot go back to fill in the length, and leaves one from here
+ * up: 0x7FFFF000 less a part of a frame (sox) or 0xFFFFFFFF (ffmpeg). */
+#define LENGTH_UNKNOWN_MIN UINT32_C(0x7FFF0000)
+
+static int parse_format(struct bytes chunk, struct pcm_format *out, struct error *error)
+{
+    if (chunk.size < FORMAT_BYTES)
+        return fail(error, EINVAL, "the WAV file describes no format before its samples");
+    uint16_t tag = get_le16(chunk.at);
+    if (tag == TAG_EXTENSIBLE && chunk.size >= EXTENSIBLE_TAG_AT + sizeof tag)
+        tag = get_le16(chunk.at + EXTENSIBLE_TAG_AT);
+    if (tag != TAG_PCM && tag != TAG_FLOAT)
+        return fail(error, EINVAL, "the WAV file is compressed (format 0x%04X); save it as PCM",
+                    tag);
+    *out = (struct pcm_format){.rate_hz = get_le32(chunk.at + RATE_AT),
+                               .channels = get_le16(chunk.at + CHANNELS_AT),
+                               .bits = get_le16(chunk.at + BITS_AT),
+                               .is_float = tag == TAG_FLOAT};
+    bool bits_known = out->is_float ? out->bits == 32 || out->bits == 64
+                                    : out->bits && out->bits <= 32 && out->bits % 8 == 0;
+    if (!bits_known || out->channels == 0 || out->channels > CHANNELS_MAX ||
+        get_le16(chunk.at + FRAME_BYTES_AT) != pcm_frame_bytes(*out))
+        return fail(error, EINVAL, "cannot read %u channel(s) of %u bits in frames of %u bytes",
+                    out->channels, out->bits, get_le16(chunk.at + FRAME_BYTES_AT));
+    if (out->rate_hz < RATE_MIN_HZ || out->rate_hz > RATE_MAX_HZ)
+        return fail(error, EINVAL, "a rate of %u Hz is not between %d and %d", out->rate_hz,
+                    RATE_MIN_HZ, RATE_MAX_HZ);
+    return 0;
+}
+
+int wav_parse(struct bytes file, struct pcm *out, struct error *error)
+{
+    if (!bytes_match(file, 0, "RIFF", 4) || !bytes_match(file, CHUNK_HEADER_BYTES, "WAVE", 4))
+        return fail(error, EINVAL, "not a WAV file");
+    struct cursor cursor = {.bytes = file, .position = RIFF_HEADER_BYTES};
+    struct bytes format = {0};
+    for (const uint8_t *header; (header = cursor_take(&cursor, CHUNK_HEADER_BYTES));) {
+        bool is_samples = memcmp(header, "data", 4) == 0;
+        size_t size = get_le32(header + 4);
+        if (is_samples && size >= LENGTH_UNKNOWN_MIN)
+            size = cursor_left(&cursor);
+        struct bytes chunk = {cursor_take(&cursor, size), size};
+        if (!chunk.at)
+            return fail(error, EINVAL, "the WAV file is cut: a chunk of %zu bytes has only %zu",
+                        size, cursor_left(&cursor));
+        if (is_samples) {
+            int status = parse_format(format, &out->format, error);
+            if (!status)
+                out->samples = (struct bytes){chunk.at, size - size % pcm_frame_bytes(out->format)};
+            return status;
+        }
+        if (memcmp(header, "fmt ", 4) == 0)
+            format = chunk;
+        cursor.position += size % 2;
+    }
+    return fail(error, EINVAL, "the WAV file ends before its samples");
+}
+
+void wav_write(const struct pcm *sound, struct buffer *out)
+{
+    uint32_t size = (uint32_t)sound->samples.size;
+    uint16_t frame_bytes = (uint16_t)pcm_frame_bytes(sound->format);
+    buffer_add_text(out, "RIFF");
+    buffer_add_le32(out, PLAIN_HEADER_BYTES - CHUNK_HEADER_BYTES + size + size % 2);
+    buffer_add_text(out, "WAVEfmt ");
+    buffer_add_le32(out, FORMAT_BYTES);
+    buffer_add_le16(out, TAG_PCM);
+    buffer_add_le16(out, sound->format.channels);
+    buffer_add_le32(out, sound->format.rate_hz);
+    buffer_add_le32(out, sound->format.rate_hz * frame_bytes);
+    buffer_add_le16(out, frame_bytes);
+    buffer_add_le16(out, sound->format.bits);
+    buffer_add_text(out, "data");
+    buffer_add_le32(out, size);
+    buffer_add(out, sound->samples.at, size);
+    buffer_add_zeros(out, size % 2);
+}
