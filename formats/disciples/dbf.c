@@ -1,0 +1,288 @@
+/* A dBASE III table:
+ *
+ *     0   1   3
+ *     1   3   date of the last change
+ *     4   4   number of rows
+ *     8   2   length of the header
+ *     10  2   length of a row
+ *     29  1   code page; mostly 0 in Disciples' files
+ *     32      32 bytes per field: name (11), type at 11, length at 16, decimals at 17; then 0x0D
+ *
+ * A row is a space, or an asterisk if it is deleted, and its fields. 0x1A usually ends the file. */
+#include "formats/disciples/dbf.h"
+
+#include "formats/core/loose.h"
+#include "formats/text/grid.h"
+
+#define VERSION_DBASE_III 3
+#define ROW_COUNT_AT 4
+#define HEADER_SIZE_AT 8
+#define ROW_SIZE_AT 10
+#define CODEPAGE_AT 29
+#define FIELDS_AT 32
+#define FIELD_BYTES 32
+#define FIELD_NAME_BYTES 11
+#define FIELD_TYPE_AT 11
+#define FIELD_SIZE_AT 16
+#define FIELD_DECIMALS_AT 17
+#define FIELDS_END 0x0D
+#define ROW_LIVE ' '
+#define ROW_DELETED '*'
+#define STRUCTURE_SCORE 80
+
+/* Start it zeroed, and destroy it whatever fails. */
+struct table {
+    struct buffer header;
+    uint32_t row_count; /* with the deleted ones */
+    struct arena arena;
+    struct buffer all_rows;
+    struct buffer live_rows;
+    struct records records;
+};
+
+static void destroy_table(struct table *table)
+{
+    codepage_close(table->records.style.codepage);
+    buffer_destroy(&table->header);
+    buffer_destroy(&table->all_rows);
+    buffer_destroy(&table->live_rows);
+    arena_destroy(&table->arena);
+}
+
+static const char *codepage_of(uint8_t driver)
+{
+    static const char *const names[UINT8_MAX + 1] = {
+        [0x01] = "CP437",  [0x02] = "CP850",  [0x08] = "CP865",  [0x0F] = "CP437",
+        [0x10] = "CP850",  [0x13] = "CP932",  [0x1B] = "CP437",  [0x1F] = "CP852",
+        [0x22] = "CP852",  [0x23] = "CP852",  [0x26] = "CP866",  [0x37] = "CP850",
+        [0x4D] = "CP936",  [0x4E] = "CP949",  [0x4F] = "CP950",  [0x64] = "CP852",
+        [0x65] = "CP866",  [0x66] = "CP865",  [0x67] = "CP861",  [0x6A] = "CP737",
+        [0x6B] = "CP857",  [0x78] = "CP950",  [0x79] = "CP949",  [0x7A] = "CP936",
+        [0x7B] = "CP932",  [0x7C] = "CP874",  [0x7D] = "CP1255", [0x7E] = "CP1256",
+        [0xC8] = "CP1250", [0xC9] = "CP1251", [0xCA] = "CP1254", [0xCB] = "CP1253",
+        [0xCC] = "CP1257",
+    };
+    return names[driver] ? names[driver] : "CP1252";
+}
+
+static bool is_field(const uint8_t *field)
+{
+    return field[0] > ' ' && field[FIELD_SIZE_AT] && dbf_column_type(field[FIELD_TYPE_AT]);
+}
+
+static int probe(struct bytes head, struct data file)
+{
+    (void)file;
+    if (head.size < FIELDS_AT + FIELD_BYTES || head.at[0] != VERSION_DBASE_III)
+        return 0;
+    size_t header_size = get_le16(head.at + HEADER_SIZE_AT);
+    size_t row_size = 1;
+    size_t at = FIELDS_AT;
+    for (; at + FIELD_BYTES <= head.size && head.at[at] != FIELDS_END; at += FIELD_BYTES) {
+        if (!is_field(head.at + at))
+            return 0;
+        row_size += head.at[at + FIELD_SIZE_AT];
+    }
+    bool fits = at > FIELDS_AT && at < header_size && row_size <= get_le16(head.at + ROW_SIZE_AT);
+    return fits ? STRUCTURE_SCORE : 0;
+}
+
+static int read_columns(struct table *table, struct error *error)
+{
+    struct bytes header = buffer_bytes(&table->header);
+    struct column *columns = arena_alloc(&table->arena, header.size / FIELD_BYTES, sizeof *columns);
+    if (!columns)
+        return fail_memory(error);
+    size_t count = 0;
+    uint32_t offset = 1;
+    for (size_t at = FIELDS_AT; at + FIELD_BYTES <= header.size && header.at[at] != FIELDS_END;
+         at += FIELD_BYTES) {
+        const uint8_t *field = header.at + at;
+        if (!is_field(field))
+            return fail(error, EBADMSG, "field %zu has no name, no length or the type 0x%02X",
+                        count, field[FIELD_TYPE_AT]);
+        columns[count] = (struct column){.name = arena_copy(&table->arena, field, FIELD_NAME_BYTES),
+                                         .type = dbf_column_type(field[FIELD_TYPE_AT]),
+                                         .offset = offset,
+                                         .size = field[FIELD_SIZE_AT],
+                                         .limit = field[FIELD_SIZE_AT],
+                                         .decimals = field[FIELD_DECIMALS_AT]};
+        if (!columns[count].name)
+            return fail_memory(error);
+        offset += columns[count++].size;
+    }
+    if (count == 0 || count > GRID_COLUMNS_MAX || offset > table->records.record_size)
+        return fail(error, EBADMSG, "%zu fields of %u bytes in rows of %zu", count, offset,
+                    table->records.record_size);
+    table->records.columns = columns;
+    table->records.column_count = count;
+    return 0;
+}
+
+static uint64_t rows_size(const struct table *table)
+{
+    return (uint64_t)table->row_count * table->records.record_size;
+}
+
+static int read_header(struct data file, struct table *table, struct error *error)
+{
+    uint8_t start[FIELDS_AT];
+    int status = data_read(file, 0, start, sizeof start, error);
+    if (status)
+        return status;
+    uint32_t header_size = get_le16(start + HEADER_SIZE_AT);
+    table->row_count = get_le32(start + ROW_COUNT_AT);
+    table->records.record_size = get_le16(start + ROW_SIZE_AT);
+    if (header_size < FIELDS_AT || !range_fits(header_size, rows_size(table), file.size))
+        return fail(error, EBADMSG,
+                    "a header of %u bytes and %u rows of %zu do not fit the file's %ju bytes",
+                    header_size, table->row_count, table->records.record_size,
+                    (uintmax_t)file.size);
+    status = data_load(data_slice(file, 0, header_size), &table->header, error);
+    return status ? status : read_columns(table, error);
+}
+
+static int load_table(const struct archive *archive, struct table *table, struct error *error)
+{
+    struct data file = archive->entries[0]->data;
+    struct records *records = &table->records;
+    int status = read_header(file, table, error);
+    if (!status)
+        status = codepage_open_for(archive, codepage_of(table->header.at[CODEPAGE_AT]),
+                                   &records->style.codepage, error);
+    if (!status)
+        status = data_load(data_slice(file, table->header.size, rows_size(table)), &table->all_rows,
+                           error);
+    if (status)
+        return status;
+    for (size_t at = 0; at < table->all_rows.size; at += records->record_size) {
+        if (table->all_rows.at[at] != ROW_DELETED)
+            buffer_add(&table->live_rows, table->all_rows.at + at, records->record_size);
+    }
+    records->style.line_break = "\r\n";
+    records->filler = ROW_LIVE;
+    records->rows = buffer_bytes(&table->live_rows);
+    return buffer_status(&table->live_rows, error);
+}
+
+/* Deleted rows are not shown, and stay where they are as far as the live ones reach. */
+static int rebuild(struct data file, const struct table *table, struct bytes live,
+                   struct buffer *out, struct error *error)
+{
+    size_t size = table->records.record_size;
+    buffer_add(out, table->header.at, table->header.size);
+    for (size_t at = 0; at < table->all_rows.size; at += size) {
+        if (table->all_rows.at[at] == ROW_DELETED) {
+            buffer_add(out, table->all_rows.at + at, size);
+        } else if (live.size) {
+            buffer_add(out, live.at, size);
+            live = bytes_after(live, size);
+        }
+    }
+    buffer_add(out, live.at, live.size);
+    if (out->failed)
+        return fail_memory(error);
+    put_le32(out->at + ROW_COUNT_AT, (uint32_t)((out->size - table->header.size) / size));
+    uint64_t end = table->header.size + rows_size(table);
+    return data_load(data_slice(file, end, file.size - end), out, error);
+}
+
+static int render(const struct archive *archive, const struct item *item, uint32_t frame,
+                  struct buffer *out, struct error *error)
+{
+    (void)item;
+    (void)frame;
+    struct table table = {0};
+    int status = load_table(archive, &table, error);
+    if (!status)
+        status = records_render(&table.records, out, error);
+    destroy_table(&table);
+    return status;
+}
+
+static int import(const struct archive *archive, const struct item *item, uint32_t frame,
+                  struct data saved, struct edit *edit, struct error *error)
+{
+    (void)frame;
+    const struct entry *entry = item_entry(archive, item);
+    struct table table = {0};
+    struct buffer rows = {0};
+    struct buffer file = {0};
+    int status = load_table(archive, &table, error);
+    if (!status)
+        status = records_import(&table.records, saved, &rows, edit, error);
+    if (!status)
+        status = rebuild(entry->data, &table, buffer_bytes(&rows), &file, error);
+    if (!status)
+        status = edit_put_bytes(edit, entry, buffer_bytes(&file), error);
+    destroy_table(&table);
+    buffer_destroy(&rows);
+    buffer_destroy(&file);
+    return status;
+}
+
+static int describe(const struct archive *archive, const struct item *item, json_t *object,
+                    struct error *error)
+{
+    (void)item;
+    struct table table = {0};
+    int status = load_table(archive, &table, error);
+    if (!status)
+        status = records_describe(&table.records, object, error);
+    destroy_table(&table);
+    return status;
+}
+
+static int open_table(struct data file, struct table_of_entries *entries, struct error *error)
+{
+    struct table table = {0};
+    int status = read_header(file, &table, error);
+    destroy_table(&table);
+    return status ? status : loose_open(file, entries, error);
+}
+
+static int list_views(const struct archive *archive, struct listing *listing, struct error *error)
+{
+    static const struct item_type type = {
+        .kind = "table", .render = render, .import = import, .describe = describe};
+    struct item item = {.type = &type, .view = VIEW_TEXT, .extension = ".csv"};
+    return loose_add_view(archive, listing, item, error);
+}
+
+static void explain_header(const struct table *table, struct report *report)
+{
+    uint8_t driver = table->header.at[CODEPAGE_AT];
+    report_heading(report, "header");
+    report_field(report, ROW_COUNT_AT, "rows", "%u", table->row_count);
+    report_field(report, HEADER_SIZE_AT, "header length", "%zu", table->header.size);
+    report_field(report, ROW_SIZE_AT, "row length", "%zu", table->records.record_size);
+    report_field(report, CODEPAGE_AT, "code page", "0x%02X (%s)", driver, codepage_of(driver));
+    for (size_t i = 0; i < table->records.column_count; i++) {
+        const struct column *column = &table->records.columns[i];
+        size_t at = FIELDS_AT + i * FIELD_BYTES;
+        report_field(report, at, "field", "%s, type %c, length %u, %u decimals", column->name,
+                     table->header.at[at + FIELD_TYPE_AT], column->size, column->decimals);
+    }
+}
+
+static int explain(const struct archive *archive, struct report *report, struct error *error)
+{
+    struct table table = {0};
+    int status = read_header(archive->entries[0]->data, &table, error);
+    if (!status)
+        explain_header(&table, report);
+    destroy_table(&table);
+    return status;
+}
+
+const struct format dbf_format = {
+    .name = "dbf",
+    .title = "dBASE table",
+    .probe = probe,
+    .open = open_table,
+    .repack = loose_repack,
+    .list_raw = loose_list_raw,
+    .list_views = list_views,
+    .explain = explain,
+    .options = (const struct option_spec *const[]){&codepage_option, NULL},
+};

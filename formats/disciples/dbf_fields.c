@@ -1,0 +1,142 @@
+/* dBASE keeps every value as text, padded with spaces: numbers on the left, others on the right. */
+#include "formats/disciples/dbf.h"
+
+#include "formats/text/saved.h"
+
+#include <ctype.h>
+
+#define THOUSANDS_DIGITS 3
+#define DATE_DIGITS 8
+
+/* Some writers pad with NULs. */
+static void show_text(const struct text_style *style, struct bytes field, struct buffer *out)
+{
+    while (field.size && (field.at[field.size - 1] == ' ' || field.at[field.size - 1] == '\0'))
+        field.size--;
+    escape_cell(style, field, out);
+}
+
+static void show_value(const struct text_style *style, struct bytes field, struct buffer *out)
+{
+    show_text(style, text_trim(field), out);
+}
+
+static int store_text(const struct text_style *style, const struct column *column,
+                      struct bytes cell, struct buffer *out, struct error *error)
+{
+    while (cell.size && cell.at[cell.size - 1] == ' ')
+        cell.size--;
+    return records_store_text(style, column, cell, ' ', out, error);
+}
+
+static bool take_one_of(struct bytes *text, const char *choices)
+{
+    bool found = text->size && strchr(choices, text->at[0]);
+    *text = bytes_after(*text, found);
+    return found;
+}
+
+static struct bytes take_digits(struct bytes *text)
+{
+    struct bytes digits = {text->at, 0};
+    while (digits.size < text->size && isdigit(text->at[digits.size]))
+        digits.size++;
+    *text = bytes_after(*text, digits.size);
+    return digits;
+}
+
+/* Appends the number with exactly `decimals` digits after a point. A decimal comma will do. */
+static int spell_number(struct bytes cell, uint32_t decimals, struct buffer *out,
+                        struct error *error)
+{
+    struct bytes rest = cell;
+    bool negative = take_one_of(&rest, "+-") && cell.at[0] == '-';
+    struct bytes whole = take_digits(&rest);
+    bool has_comma = bytes_match(rest, 0, ",", 1);
+    take_one_of(&rest, ".,");
+    struct bytes fraction = take_digits(&rest);
+    if (rest.size || whole.size + fraction.size == 0)
+        return fail(error, EINVAL, "\"%.*s\" is not a plain number", TEXT_EXCERPT(cell));
+    while (whole.size && whole.at[0] == '0')
+        whole = bytes_after(whole, 1);
+    if (fraction.size == THOUSANDS_DIGITS && whole.size && whole.size <= THOUSANDS_DIGITS &&
+        (has_comma || decimals < THOUSANDS_DIGITS))
+        return fail(error, EINVAL, "\"%.*s\" may mean thousands; write it without the separator",
+                    TEXT_EXCERPT(cell));
+    while (fraction.size && fraction.at[fraction.size - 1] == '0')
+        fraction.size--;
+    if (fraction.size > decimals)
+        return fail(error, EINVAL, "\"%.*s\" has more than %u decimals", TEXT_EXCERPT(cell),
+                    decimals);
+
+    buffer_add_text(out, negative ? "-" : "");
+    buffer_add(out, whole.size ? whole.at : (const uint8_t *)"0", max_u64(whole.size, 1));
+    buffer_add_text(out, decimals ? "." : "");
+    for (size_t i = 0; i < decimals; i++)
+        buffer_add_u8(out, i < fraction.size ? fraction.at[i] : '0');
+    return buffer_status(out, error);
+}
+
+static int store_number(const struct text_style *style, const struct column *column,
+                        struct bytes cell, struct buffer *out, struct error *error)
+{
+    (void)style;
+    struct buffer number = {0};
+    cell = text_trim(cell);
+    int status = cell.size ? spell_number(cell, column->decimals, &number, error) : 0;
+    if (!status && number.size > column->size)
+        status = fail(error, EINVAL, "\"%.*s\" is too long for the column's %u places",
+                      TEXT_EXCERPT(cell), column->size);
+    if (!status)
+        buffer_printf(out, "%*s", (int)column->size, buffer_text(&number));
+    buffer_destroy(&number);
+    return status;
+}
+
+static int store_logical(const struct text_style *style, const struct column *column,
+                         struct bytes cell, struct buffer *out, struct error *error)
+{
+    static const char *const spellings[][2] = {
+        {"T", "T"}, {"TRUE", "T"},  {"Y", "T"}, {"YES", "T"}, {"1", "T"}, {"?", "?"},
+        {"F", "F"}, {"FALSE", "F"}, {"N", "F"}, {"NO", "F"},  {"0", "F"}, {"", ""},
+    };
+    (void)style;
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        if (text_is(text_trim(cell), spellings[i][0])) {
+            buffer_printf(out, "%-*s", (int)column->size, spellings[i][1]);
+            return 0;
+        }
+    }
+    return fail(error, EINVAL, "\"%.*s\" is neither T nor F", TEXT_EXCERPT(cell));
+}
+
+static int store_date(const struct text_style *style, const struct column *column,
+                      struct bytes cell, struct buffer *out, struct error *error)
+{
+    struct bytes rest = text_trim(cell);
+    struct bytes digits = take_digits(&rest);
+    if (rest.size || (digits.size && digits.size != DATE_DIGITS))
+        return fail(error, EINVAL, "\"%.*s\" is not a date as YYYYMMDD", TEXT_EXCERPT(cell));
+    return store_text(style, column, digits, out, error);
+}
+
+const struct column_type *dbf_column_type(uint8_t letter)
+{
+    static const struct column_type text = {show_text, store_text};
+    static const struct column_type number = {show_value, store_number};
+    static const struct column_type logical = {show_value, store_logical};
+    static const struct column_type date = {show_value, store_date};
+    switch (letter) {
+    case 'C':
+        return &text;
+    case 'N':
+    case 'F':
+        return &number;
+    case 'L':
+        return &logical;
+    case 'D':
+        return &date;
+    default:
+        return NULL;
+    }
+}
