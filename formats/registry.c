@@ -1,9 +1,13 @@
 #include "formats/registry.h"
 
+#include "formats/disciples/dbf.h"
 #include "formats/lbx/lbx.h"
+#include "formats/wt/script.h"
 
 const struct format *const registry_formats[] = {
     &lbx_format,
+    &script_format,
+    &dbf_format,
     NULL,
 };
 

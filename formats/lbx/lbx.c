@@ -45,7 +45,9 @@ static int list_entry(const struct archive *archive, uint32_t index, enum lbx_ga
         status = lbx_list_swatch(&listed, listing, error);
     else if (listed.kind == LBX_KIND_MOM_FONT || listed.kind == LBX_KIND_MOO2_FONT)
         status = lbx_list_fonts(archive, &listed, listing, error);
-    return status;
+    if (!status)
+        status = lbx_list_text(archive, &listed, listing, error);
+    return status ? status : lbx_list_audio(archive, &listed, listing, error);
 }
 
 static int list_views(const struct archive *archive, struct listing *listing, struct error *error)
