@@ -1,0 +1,90 @@
+#include "formats/disciples/dialog_pictures.h"
+
+#include "formats/core/catalog.h"
+
+#include <stdio.h>
+
+#define USUAL_ARCHIVE "Interf.ff"
+
+static void keep_archive(struct dialog_pictures *pictures, const struct archive *archive)
+{
+    for (size_t i = 0; i < pictures->count; i++) {
+        if (pictures->archives[i] == archive) {
+            archive_put(archive);
+            return;
+        }
+    }
+    pictures->archives[pictures->count++] = archive;
+}
+
+static void open_named(const struct archive *dialogs, const char *name, struct dialog_pictures *out)
+{
+    const struct archive *sibling;
+    struct error ignored;
+    if (archive_sibling(dialogs, name, &sibling, &ignored) == 0)
+        keep_archive(out, sibling);
+}
+
+void dialog_pictures_open(const struct archive *dialogs, struct dialog_pictures *out)
+{
+    const size_t named_count = 2;
+    const char *dot = strrchr(dialogs->name, '.');
+    int stem_length =
+        (int)strnlen(dialogs->name, dot ? (size_t)(dot - dialogs->name) : NAME_BYTES_MAX);
+    char name[NAME_BYTES_MAX + sizeof "*.ff"];
+    *out = (struct dialog_pictures){0};
+
+    snprintf(name, sizeof name, "%.*s.ff", stem_length, dialogs->name);
+    open_named(dialogs, name, out);
+
+    snprintf(name, sizeof name, "%.*s*.ff", stem_length, dialogs->name);
+    for (char *special = name; (special = strpbrk(special, "[\\"));)
+        *special = '?';
+    for (uint32_t nth = 0; nth < DIALOG_ARCHIVES_MAX - named_count; nth++) {
+        const struct archive *sibling;
+        struct error ignored;
+        int status = archive_sibling_matching(dialogs, name, nth, &sibling, &ignored);
+        if (status == -ENOENT)
+            break;
+        if (status == 0)
+            keep_archive(out, sibling);
+    }
+    open_named(dialogs, USUAL_ARCHIVE, out);
+}
+
+void dialog_pictures_close(struct dialog_pictures *pictures)
+{
+    while (pictures->count > 0)
+        archive_put(pictures->archives[--pictures->count]);
+}
+
+static int draw_from(const struct archive *archive, struct bytes name, const char *extension,
+                     struct picture *out, struct error *error)
+{
+    char path[NAME_BYTES_MAX + sizeof "images/.png"];
+    snprintf(path, sizeof path, "%s/%.*s%s", view_name(VIEW_IMAGES), (int)name.size,
+             (const char *)name.at, extension);
+    const struct catalog_node *node;
+    int status = catalog_find(archive, path, true, &node, error);
+    if (status)
+        return status;
+    const struct item *item = node->item;
+    if (!item || !item->type->draw || item->frame_extensions)
+        return -ENOENT;
+    return item->type->draw(archive, item, 0, out, error);
+}
+
+int dialog_pictures_draw(const struct dialog_pictures *pictures, struct bytes name,
+                         struct picture *out, struct error *error)
+{
+    if (name.size == 0 || name.size > NAME_BYTES_MAX)
+        return -ENOENT;
+    for (size_t i = 0; i < pictures->count; i++) {
+        int status = draw_from(pictures->archives[i], name, ".png", out, error);
+        if (status == -ENOENT)
+            status = draw_from(pictures->archives[i], name, "", out, error);
+        if (status != -ENOENT && status != -EBADMSG && status != -EINVAL && status != -EFBIG)
+            return status;
+    }
+    return -ENOENT;
+}
