@@ -1,14 +1,13 @@
 #include "formats/registry.h"
 
 #include "formats/disciples/dbf.h"
+#include "formats/disciples/dialog.h"
+#include "formats/ealib/ealib.h"
 #include "formats/lbx/lbx.h"
 #include "formats/wt/script.h"
 
 const struct format *const registry_formats[] = {
-    &lbx_format,
-    &script_format,
-    &dbf_format,
-    NULL,
+    &lbx_format, &script_format, &dbf_format, &ealib_format, &dialog_format, NULL,
 };
 
 /* Files that users take for archives, so that the refusal can say what they are. */

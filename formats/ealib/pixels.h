@@ -14,8 +14,15 @@ static inline void pixels_unpack(const uint8_t *restrict packed, unsigned bits, 
         memcpy(out, packed + first, count);
         return;
     }
-    for (size_t i = 0, bit = first * bits; i < count; i++, bit += bits)
-        out[i] = (uint8_t)(packed[bit / 8] << bit % 8) >> (8 - bits);
+    size_t done = 0;
+    if (bits == 4 && first % 2 == 0) {
+        for (const uint8_t *pair = packed + first / 2; done + 1 < count; done += 2, pair++) {
+            out[done] = *pair >> 4;
+            out[done + 1] = *pair & 0x0F;
+        }
+    }
+    for (size_t bit = (first + done) * bits; done < count; done++, bit += bits)
+        out[done] = (uint8_t)((packed[bit / 8] << bit % 8 & 0xFF) >> (8 - bits));
 }
 
 /* The reverse, leaving other bits alone. Undrawn pixels become 0. */

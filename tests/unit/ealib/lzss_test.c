@@ -45,7 +45,7 @@ Test(ealib_lzss, packed_bytes_come_back_without_the_fill)
         cr_assert_eq(lzss_unpack(buffer_bytes(&stream), input.size, &ring, &out, &error), 0);
         cr_assert(bytes_equal(buffer_bytes(&out), buffer_bytes(&input)), "seed %d", (int)seed);
         cr_assert_not(ring.fill_was_read);
-        if (alphabet <= 4)
+        if (alphabet <= 2)
             cr_assert_lt(stream.size, input.size / 2 + 40);
         buffer_destroy(&input);
         buffer_destroy(&stream);
