@@ -88,8 +88,9 @@ static void paint_glyph(const struct picture *target, int32_t left, int32_t top,
                         struct rgba colour)
 {
     int upper = character >= 'a' && character <= 'z' ? character - 'a' + 'A' : character;
-    const char *name = memchr(glyph_names, upper, strlen(glyph_names));
-    size_t glyph = name ? (size_t)(name - glyph_names) : strlen(glyph_names) - 1;
+    size_t glyph = 0;
+    while (glyph_names[glyph] != upper && glyph_names[glyph + 1] != '\0')
+        glyph++;
     const char *const *strip = glyph_strips[glyph / STRIP_GLYPHS];
 
     dialog_paint_fill(

@@ -77,7 +77,7 @@ static inline uint8_t paeth_prediction(uint8_t left, uint8_t above, uint8_t corn
     int16_t to_above = (int16_t)abs(left - corner);
     int16_t to_corner = (int16_t)abs(left + above - 2 * corner);
     uint8_t nearer = to_above <= to_corner ? above : corner;
-    return (to_left <= to_above) & (to_left <= to_corner) ? left : nearer;
+    return to_left <= (to_above <= to_corner ? to_above : to_corner) ? left : nearer;
 }
 
 /* Appends an RGBA row with its filter mark. The top row has no neighbour and goes unfiltered. */
