@@ -1,0 +1,6 @@
+/* Disciples II fonts (.mft). */
+#pragma once
+
+#include "formats/core/format.h"
+
+extern const struct format mft_format;
