@@ -1,5 +1,6 @@
 /* LBX sound. Master of Magic and Master of Orion keep whole VOC and XMIDI files behind a 16-byte
  * prefix; Master of Orion II keeps bare WAV files. */
+#include "formats/lbx/container.h"
 #include "formats/lbx/lbx.h"
 #include "formats/sound/voc.h"
 #include "formats/sound/wav.h"
@@ -10,6 +11,8 @@
 /* A saved sound keeps its rate within the range that the Sound Blaster of the time played. */
 #define RATE_MIN_HZ 4000
 #define RATE_MAX_HZ 22222
+
+static const struct pcm_format usual_wav_format = {.rate_hz = 22050, .channels = 1, .bits = 8};
 
 /* An entry that is a sampled sound. Start it zeroed. */
 struct sound_entry {
@@ -36,7 +39,7 @@ static int load_sound(const struct archive *archive, const struct item *item,
     /* A WAV entry that we cannot read can still be replaced, in the game's usual format. */
     if (wav_parse(buffer_bytes(&entry->stored), &entry->sound, error) ||
         entry->sound.format.is_float)
-        entry->sound = (struct pcm){.format = {.rate_hz = 22050, .channels = 1, .bits = 8}};
+        entry->sound = (struct pcm){.format = usual_wav_format};
     return 0;
 }
 
@@ -132,6 +135,8 @@ static int import_wav(const struct archive *archive, const struct item *item, ui
         status = data_load(saved, &file, error);
     if (!status && (entry.is_voc || !bytes_equal(buffer_bytes(&file), buffer_bytes(&entry.stored))))
         status = convert(&entry, buffer_bytes(&file), &changed, edit, error);
+    if (!status)
+        status = lbx_check_growth(archive, item_entry(archive, item), changed.size, edit, error);
     if (!status && changed.size)
         status = edit_put_bytes(edit, item_entry(archive, item), buffer_bytes(&changed), error);
     destroy_sound(&entry);

@@ -1,4 +1,5 @@
 /* LBX strings as .txt views. text_layout.h describes the shapes that they are stored in. */
+#include "formats/lbx/container.h"
 #include "formats/lbx/text_layout.h"
 #include "formats/text/lines.h"
 #include "formats/text/mapping.h"
@@ -22,7 +23,7 @@ static int add_records(struct lines *lines, const struct text_layout *layout, st
 {
     struct bytes entry = buffer_bytes(&lines->entry);
     size_t start = LBX_TABLE_HEADER_BYTES;
-    uint32_t size = layout->stride ? layout->stride : get_le16(entry.at + 2);
+    uint32_t size = layout->stride ? layout->stride : get_le16(entry.at + LBX_TABLE_RECORD_SIZE_AT);
     size_t count = (entry.size - start) / size;
     if (layout->shape == TEXT_STATEMENT) {
         start = STATEMENT_STRINGS_AT;
@@ -174,8 +175,8 @@ static int move_tech_names(const struct entry *technologies, struct lines *lines
     uint16_t *moved = arena_alloc(&lines->arena, UINT16_MAX + 1, sizeof *moved);
     struct buffer table = {0};
     int status = moved ? data_load(technologies->data, &table, error) : fail_memory(error);
-    if (!status &&
-        (table.size < LBX_TABLE_HEADER_BYTES || get_le16(table.at + 2) != TECH_RECORD_BYTES))
+    if (!status && (table.size < LBX_TABLE_HEADER_BYTES ||
+                    get_le16(table.at + LBX_TABLE_RECORD_SIZE_AT) != TECH_RECORD_BYTES))
         status = fail(error, EINVAL, "entry %u is not the table that points to these names",
                       technologies->id);
     if (!status) {
@@ -203,6 +204,8 @@ static int store(const struct archive *archive, const struct item *item, struct 
     }
     struct buffer packed = {0};
     int status = repack_strings(lines, layout, &packed, error);
+    if (!status)
+        status = lbx_check_growth(archive, entry, packed.size, edit, error);
     if (!status)
         status = edit_put_bytes(edit, entry, buffer_bytes(&packed), error);
     if (!status && layout->shape == TEXT_TECH_POOL)

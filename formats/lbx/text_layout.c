@@ -144,8 +144,8 @@ static bool layout_fits(const struct text_layout *layout, const struct lbx_liste
         return listed->kind == LBX_KIND_RAW || listed->kind == LBX_KIND_TABLE;
     if (listed->kind != LBX_KIND_TABLE)
         return false;
-    uint32_t count = get_le16(listed->head.at);
-    uint32_t size = get_le16(listed->head.at + 2);
+    uint32_t count = get_le16(listed->head.at + LBX_TABLE_COUNT_AT);
+    uint32_t size = get_le16(listed->head.at + LBX_TABLE_RECORD_SIZE_AT);
     if (layout->shape != TEXT_RECORDS)
         return count == 1 && size > layout->stride;
     return (!layout->record_size || size == layout->record_size) &&
@@ -161,7 +161,7 @@ static int language_of(const struct rule *rule, int name_position, const struct 
     case BY_FILE:
         return name_position;
     case BY_MESSAGE:
-        return get_le16(listed->head.at) == 1 ? name_position : 0;
+        return get_le16(listed->head.at + LBX_TABLE_COUNT_AT) == 1 ? name_position : 0;
     case INTERLEAVED:
         return (int)(index % LANGUAGE_COUNT);
     case IN_BLOCKS:
@@ -214,7 +214,7 @@ static int check_prose(const struct archive *archive, const struct lbx_listed *l
     struct data data = archive->entries[listed->index]->data;
     if (listed->kind != LBX_KIND_TABLE || data.size > PROSE_TABLE_BYTES_MAX)
         return -ENOENT;
-    size_t record_size = get_le16(listed->head.at + 2);
+    size_t record_size = get_le16(listed->head.at + LBX_TABLE_RECORD_SIZE_AT);
     if (record_size < PROSE_RECORD_BYTES_MIN)
         return -ENOENT;
     struct buffer table = {0};

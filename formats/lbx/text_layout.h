@@ -1,10 +1,7 @@
 /* Which LBX entries hold text, and where in their records. */
 #pragma once
 
-#include "formats/lbx/lbx.h"
-
-/* A table starts with a 16-bit record count and a 16-bit record size. */
-#define LBX_TABLE_HEADER_BYTES 4
+#include "formats/lbx/kind.h"
 
 enum text_shape {
     TEXT_RECORDS,   /* a table with strings in fields of fixed size */

@@ -93,10 +93,12 @@ Test(lbx_text, a_pool_is_shared_and_cannot_grow)
     expect_described(slot, FIRST,
                      "{\"byte_limits\":{},\"codepage\":\"ASCII\",\"pool_bytes\":20,"
                      "\"pool_bytes_used\":13,\"strings\":4}");
-    expect_refused(slot, FIRST, bytes_of_text("0\ta\n1\t1234567890"), "line 2: the text is too long");
+    expect_refused(slot, FIRST, bytes_of_text("0\ta\n1\t1234567890"),
+                   "line 2: the text is too long");
     expect_saved(slot, FIRST, "1\t1234567890");
-    expect_bytes(harness_read(&views, slot, "raw/000.bin"), LITERAL_BYTES("\1\0\x14\0\0"
-                                                                          "1234567890\0\0Two %s\0"));
+    expect_bytes(harness_read(&views, slot, "raw/000.bin"),
+                 LITERAL_BYTES("\1\0\x14\0\0"
+                               "1234567890\0\0Two %s\0"));
 }
 
 Test(lbx_text, blanking_a_pools_last_string_can_be_undone)

@@ -98,8 +98,8 @@ Test(sound, a_voc_keeps_its_header_and_text)
 Test(sound, losses_are_noted)
 {
     const double loud[] = {2, 4, 0.3, 0.1, NAN, 0, -INFINITY, -1};
-    struct pcm sound =
-        save(VOC, (struct wav_sketch){3, false, 2, 64, 11025, {(const uint8_t *)loud, sizeof loud}});
+    struct pcm sound = save(
+        VOC, (struct wav_sketch){3, false, 2, 64, 11025, {(const uint8_t *)loud, sizeof loud}});
     expect_bytes(sound.samples, LITERAL_BYTES("\xFF\x9A\x80\x00"));
     cr_assert_eq(sound.format.rate_hz, 10989);
     expect_note("2 channels were mixed into one");
@@ -117,7 +117,8 @@ Test(sound, a_high_rate_is_lowered_at_the_same_pitch)
     struct buffer tone = {0};
     for (int i = 0; i < RATE_HZ / 10; i++)
         buffer_add_le16(&tone, (uint16_t)lround(25600 * sin(2 * M_PI * PITCH_HZ * i / RATE_HZ)));
-    struct pcm sound = save(VOC, (struct wav_sketch){1, false, 1, 16, RATE_HZ, buffer_bytes(&tone)});
+    struct pcm sound =
+        save(VOC, (struct wav_sketch){1, false, 1, 16, RATE_HZ, buffer_bytes(&tone)});
     buffer_destroy(&tone);
     expect_note("resampled from 48000 to 11111 Hz");
     cr_assert_eq(sound.format.rate_hz, VOC_RATE_HZ);
@@ -143,7 +144,8 @@ Test(sound, unusable_files_are_refused)
     expect_refused(slot, VOC, wav_of((struct wav_sketch){0x55, false, 1, 8, 8000, four}), "0x0055");
     expect_refused(slot, VOC, wav_of((struct wav_sketch){1, false, 0, 8, 8000, four}), "0 channel");
     expect_refused(slot, VOC, wav_of((struct wav_sketch){1, false, 1, 8, 0, four}), "0 Hz");
-    expect_refused(slot, MONO, wav_of((struct wav_sketch){1, false, 1, 8, 8000, {0}}), "no samples");
+    expect_refused(slot, MONO, wav_of((struct wav_sketch){1, false, 1, 8, 8000, {0}}),
+                   "no samples");
     struct bytes whole = wav_of((struct wav_sketch){1, false, 1, 8, 8000, four});
     for (size_t size = 1; size < whole.size; size++)
         expect_refused(slot, MONO, (struct bytes){whole.at, size}, "WAV file");
@@ -181,12 +183,9 @@ Test(sound, damaged_voc_files_are_errors)
 Test(sound, damaged_songs_are_errors)
 {
     const struct bytes damaged[] = {
-        LITERAL_BYTES("\x90\x3C"),
-        LITERAL_BYTES("\x90\x3C\x40\x81"),
-        LITERAL_BYTES("\x90\xBC\x40\1"),
-        LITERAL_BYTES("\xF3\1"),
-        LITERAL_BYTES("\xFF\1\x7Fshort"),
-        LITERAL_BYTES("\1\x90\x3C\x40\xFF\xFF\xFF\x7F"),
+        LITERAL_BYTES("\x90\x3C"),        LITERAL_BYTES("\x90\x3C\x40\x81"),
+        LITERAL_BYTES("\x90\xBC\x40\1"),  LITERAL_BYTES("\xF3\1"),
+        LITERAL_BYTES("\xFF\1\x7Fshort"), LITERAL_BYTES("\1\x90\x3C\x40\xFF\xFF\xFF\x7F"),
     };
     for (size_t i = 0; i < COUNT_OF(damaged); i++) {
         struct buffer entry = sound_build_xmidi(damaged[i]);

@@ -92,17 +92,18 @@ static int open_mapping(const char *text)
 
 Test(text_codepage, a_mapping_file_redraws_bytes)
 {
-    cr_assert_eq(open_mapping("\xEF\xBB\xBF# test\r\nbase CP1251\r\n\r\n0x23\tU+00E9 # e\r\n0x40 я"),
-                 0, "%s", error.message);
+    cr_assert_eq(
+        open_mapping("\xEF\xBB\xBF# test\r\nbase CP1251\r\n\r\n0x23\tU+00E9 # e\r\n0x40 я"), 0,
+        "%s", error.message);
     expect_name("a#@\xE0\xFF", "aéяа%FF");
     cr_assert_eq(name_store(codepage, "#", &stored, &error), -EILSEQ);
 }
 
 Test(text_codepage, a_bad_mapping_file_names_its_line)
 {
-    const char *const bad[] = {"\n0x100 a",       "\n[ ä",           "\n0x41 ab",
-                               "\n0x41",          "0x41 ä\n0x41 ö",  "0x41 ä\n0x42 ä",
-                               "\n0x41 U+D800",   "\n0x41 U+FFFFFF", "\n0x41 \xE4"};
+    const char *const bad[] = {"\n0x100 a",     "\n[ ä",           "\n0x41 ab",
+                               "\n0x41",        "0x41 ä\n0x41 ö",  "0x41 ä\n0x42 ä",
+                               "\n0x41 U+D800", "\n0x41 U+FFFFFF", "\n0x41 \xE4"};
     for (size_t i = 0; i < COUNT_OF(bad); i++) {
         cr_assert_eq(open_mapping(bad[i]), -EINVAL, "%s", bad[i]);
         cr_assert(strstr(error.message, "line 2"), "%s", error.message);
