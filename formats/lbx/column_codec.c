@@ -155,59 +155,71 @@ struct packets {
     size_t size;
 };
 
-static uint16_t pixel_at(const struct canvas *canvas, uint32_t x, uint32_t y)
+/* A column of a canvas, down to its last drawn pixel. */
+struct strip {
+    const uint16_t *top;
+    size_t step;
+    size_t length;
+};
+
+static struct strip strip_of(const struct canvas *canvas, uint32_t x)
 {
-    return y < canvas->height ? canvas_row(canvas, y)[x] : CANVAS_UNDRAWN;
+    struct strip strip = {canvas->pixels + x, canvas->width, canvas->height};
+    while (strip.length > 0 && strip.top[(strip.length - 1) * strip.step] == CANVAS_UNDRAWN)
+        strip.length--;
+    return strip;
 }
 
-/* Adds one pixel or one run, and returns how many pixels that was. */
-static uint32_t pack_pixels(const struct canvas *canvas, uint32_t x, uint32_t y, bool runs,
-                            struct packets *out)
+/* Adds pixels from `y` on until a gap, and returns where that is. */
+static size_t pack_pixels(struct strip strip, size_t y, bool runs, struct packets *out)
 {
-    uint16_t index = pixel_at(canvas, x, y);
-    uint32_t length = 1;
-    while (runs && length < RUN_PIXELS_MAX && pixel_at(canvas, x, y + length) == index)
-        length++;
-    if (length > 1 || (runs && index >= FIRST_RUN_MARK))
-        out->at[out->size++] = (uint8_t)(FIRST_RUN_MARK - 1 + length);
-    out->at[out->size++] = (uint8_t)index;
-    return length;
+    while (y < strip.length && out->size <= COLUMN_BYTES_MAX) {
+        uint16_t index = strip.top[y * strip.step];
+        if (index == CANVAS_UNDRAWN)
+            break;
+        size_t length = 1;
+        while (runs && length < RUN_PIXELS_MAX && y + length < strip.length &&
+               strip.top[(y + length) * strip.step] == index)
+            length++;
+        if (length > 1 || (runs && index >= FIRST_RUN_MARK))
+            out->at[out->size++] = (uint8_t)(FIRST_RUN_MARK - 1 + length);
+        out->at[out->size++] = (uint8_t)index;
+        y += length;
+    }
+    return y;
 }
 
-static void pack_column(const struct canvas *canvas, uint32_t x, bool runs, struct packets *out)
+/* A gap too long for one packet, which no screen of 200 rows has, takes empty ones. */
+static void pack_column(struct strip strip, bool runs, struct packets *out)
 {
     out->size = 0;
-    for (uint32_t y = 0, skip = 0; y < canvas->height && out->size <= COLUMN_BYTES_MAX;) {
-        if (pixel_at(canvas, x, y) == CANVAS_UNDRAWN) {
+    for (size_t y = 0; y < strip.length && out->size <= COLUMN_BYTES_MAX;) {
+        size_t skip = 0;
+        while (skip < SKIP_MAX && strip.top[(y + skip) * strip.step] == CANVAS_UNDRAWN)
             skip++;
-            y++;
-            continue;
-        }
-        /* A gap too long for one packet, which no screen of 200 rows has, takes empty ones. */
         size_t header = out->size;
-        out->at[header + 1] = (uint8_t)min_u64(skip, SKIP_MAX);
-        skip -= out->at[header + 1];
         out->size += PACKET_HEADER_BYTES;
-        while (!skip && out->size <= COLUMN_BYTES_MAX && pixel_at(canvas, x, y) != CANVAS_UNDRAWN)
-            y += pack_pixels(canvas, x, y, runs, out);
+        y = pack_pixels(strip, y + skip, runs, out);
         out->at[header] = (uint8_t)(out->size - header - PACKET_HEADER_BYTES);
+        out->at[header + 1] = (uint8_t)skip;
     }
 }
 
 static bool add_column(const struct canvas *canvas, uint32_t x, struct buffer *out)
 {
-    struct packets plain;
-    struct packets runs;
-    pack_column(canvas, x, false, &plain);
-    pack_column(canvas, x, true, &runs);
-    const struct packets *shorter = runs.size < plain.size ? &runs : &plain;
-    if (shorter->size > COLUMN_BYTES_MAX)
-        return false;
-    /* The game hangs on a column of length 0. */
-    if (shorter->size == 0) {
+    struct strip strip = strip_of(canvas, x);
+    /* A column of length 0 leaves the game on a black screen. */
+    if (strip.length == 0) {
         buffer_add_u8(out, COLUMN_EMPTY);
         return true;
     }
+    struct packets plain;
+    struct packets runs;
+    pack_column(strip, false, &plain);
+    pack_column(strip, true, &runs);
+    const struct packets *shorter = runs.size < plain.size ? &runs : &plain;
+    if (shorter->size > COLUMN_BYTES_MAX)
+        return false;
     buffer_add_u8(out, shorter == &runs ? COLUMN_RUNS : COLUMN_PLAIN);
     buffer_add_u8(out, (uint8_t)shorter->size);
     buffer_add(out, shorter->at, shorter->size);
@@ -232,7 +244,7 @@ const struct lbx_codec lbx_column_codec = {
     .is_whole = column_frame_is_whole,
     .decode = decode_columns,
     .encode = encode_columns,
-    .byte_cost = 8,
+    .byte_cost = 3,
 };
 
 static int decode_tile(const struct lbx_image_header *header, struct bytes stored,
@@ -257,7 +269,7 @@ static int encode_tile(const struct lbx_frame_change *change, struct buffer *out
     uint8_t *next = tile + TILE_PIXELS_AT;
     for (uint32_t x = 0; x < LBX_TILE_WIDTH; x++)
         for (uint32_t y = 0; y < LBX_TILE_HEIGHT; y++)
-            *next++ = (uint8_t)pixel_at(change->drawn, x, y);
+            *next++ = (uint8_t)canvas_row(change->drawn, y)[x];
     buffer_add(out, tile, sizeof tile);
     return buffer_status(out, error);
 }

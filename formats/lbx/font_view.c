@@ -8,6 +8,10 @@
 
 #define SHEET_COLUMNS 16
 
+/* Stored shades 0 and 1, as a glyph holds them. */
+#define EDGE_INK 1
+#define MAIN_INK 2
+
 /* An item's selector is its entry's kind times this, plus the font's number. */
 #define SELECTOR_BASE 16
 
@@ -16,7 +20,10 @@ struct loaded_font {
     uint32_t number;
     struct buffer entry;
     struct font_layout layout;
-    uint8_t lowest_ink; /* the sheet's shade 1 */
+
+    /* Between the sheet's shades and a glyph's pixels. In both, 0 is no ink. */
+    uint8_t ink_of_shade[FONT_SHADES_MAX + 1];
+    uint8_t shade_of_ink[FONT_SHADES_MAX + 1];
 };
 
 static int read_glyph(const struct loaded_font *loaded, uint32_t glyph, struct lbx_glyph *out,
@@ -26,37 +33,49 @@ static int read_glyph(const struct loaded_font *loaded, uint32_t glyph, struct l
                           (struct lbx_glyph_slot){loaded->number, glyph}, out, error);
 }
 
-/* The sheet offers only the shades that the font has, since screens give colours to no others. */
+static void offer_ink(struct loaded_font *loaded, uint8_t ink)
+{
+    uint8_t shade = ++loaded->layout.shade_count;
+    loaded->ink_of_shade[shade] = ink;
+    loaded->shade_of_ink[ink] = shade;
+}
+
+/* Only the shades that the font has, since screens give colours to no others. Stored shade 0 only
+ * softens the letters' edges, so it comes last and white paint gives the main one. */
+static void offer_inks(struct loaded_font *loaded, const bool used[FONT_SHADES_MAX + 1])
+{
+    for (uint8_t ink = MAIN_INK; ink <= FONT_SHADES_MAX; ink++)
+        if (used[ink])
+            offer_ink(loaded, ink);
+    if (used[EDGE_INK])
+        offer_ink(loaded, EDGE_INK);
+    if (loaded->layout.shade_count == 0)
+        offer_ink(loaded, MAIN_INK);
+}
+
 static int find_layout(struct loaded_font *loaded, struct error *error)
 {
     uint32_t height = lbx_font_height(loaded->family, buffer_bytes(&loaded->entry), loaded->number);
-    uint64_t cell_width = 2 * (uint64_t)height;
-    uint8_t lowest = UINT8_MAX;
-    uint8_t highest = 0;
-    for (uint32_t i = 0; i < loaded->family->glyph_count; i++) {
+    struct font_layout *layout = &loaded->layout;
+    *layout = (struct font_layout){
+        .glyph_count = loaded->family->glyph_count,
+        .columns = SHEET_COLUMNS,
+        .cell_width = 2 * height,
+        .cell_height = height,
+        .variable = true,
+    };
+    bool used[FONT_SHADES_MAX + 1] = {false};
+    for (uint32_t i = 0; i < layout->glyph_count; i++) {
         struct lbx_glyph glyph;
         int status = read_glyph(loaded, i, &glyph, error);
         if (status)
             return status;
-        cell_width = max_u64(cell_width, glyph.width);
+        layout->cell_width = (uint32_t)max_u64(layout->cell_width, glyph.width);
         for (uint32_t y = 0; y < glyph.height; y++)
-            for (uint32_t x = 0; x < glyph.width; x++) {
-                uint8_t ink = glyph.pixels[y][x];
-                lowest = ink && ink < lowest ? ink : lowest;
-                highest = ink > highest ? ink : highest;
-            }
+            for (uint32_t x = 0; x < glyph.width; x++)
+                used[glyph.pixels[y][x]] = true;
     }
-    if (!highest)
-        lowest = highest = 2;
-    loaded->lowest_ink = lowest;
-    loaded->layout = (struct font_layout){
-        .glyph_count = loaded->family->glyph_count,
-        .columns = SHEET_COLUMNS,
-        .cell_width = (uint32_t)cell_width,
-        .cell_height = height,
-        .shade_count = (uint8_t)(highest - lowest + 1),
-        .variable = true,
-    };
+    offer_inks(loaded, used);
     return 0;
 }
 
@@ -85,8 +104,7 @@ static int unpack_font(const struct loaded_font *loaded, struct font *out, struc
         out->sizes[i] = (struct glyph_size){glyph.width, glyph.height};
         for (uint32_t y = 0; y < glyph.height; y++)
             for (uint32_t x = 0; x < glyph.width; x++)
-                if (glyph.pixels[y][x])
-                    font_row(out, i, y)[x] = (uint8_t)(glyph.pixels[y][x] - loaded->lowest_ink + 1);
+                font_row(out, i, y)[x] = loaded->shade_of_ink[glyph.pixels[y][x]];
     }
     return status;
 }
@@ -113,10 +131,8 @@ static void pack_glyph(const struct loaded_font *loaded, const struct font *font
     out->width = font->sizes[i].width;
     out->height = font->layout.cell_height;
     for (uint32_t y = 0; y < out->height; y++)
-        for (uint32_t x = 0; x < out->width; x++) {
-            uint8_t shade = font_row(font, i, y)[x];
-            out->pixels[y][x] = shade ? (uint8_t)(shade - 1 + loaded->lowest_ink) : 0;
-        }
+        for (uint32_t x = 0; x < out->width; x++)
+            out->pixels[y][x] = loaded->ink_of_shade[font_row(font, i, y)[x]];
 }
 
 static int write_changes(struct loaded_font *loaded, const struct font *stored,

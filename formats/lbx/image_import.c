@@ -41,7 +41,8 @@ static void fill_rules(const struct lbx_image *image, struct match_rules *rules)
     /* Some of the games' drawing routines leave index 0 out, and raw frames cannot hold it. */
     if (header->raw_frames || (!facts->used[0] && zero_has_a_twin(rules)))
         rules->roles[0] = INDEX_UNSET;
-    else if (!facts->used[0] && rules->roles[0] == INDEX_ORDINARY)
+    else if (!facts->used[0] && header->kind == LBX_KIND_ROW_PICTURE &&
+             rules->roles[0] == INDEX_ORDINARY)
         rules->roles[0] = INDEX_EXACT_ONLY;
     memcpy(rules->used, facts->used, sizeof rules->used);
     rules->opaque = header->kind == LBX_KIND_TILES;
