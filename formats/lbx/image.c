@@ -231,6 +231,25 @@ unsigned lbx_first_translucent_index(const struct lbx_image_header *header)
     return header->kind == LBX_KIND_ROW_PICTURE ? FIRST_GLASS_INDEX : LBX_FIRST_TINT_INDEX;
 }
 
+/* Latest first, so that each colour is set once however many frames change it. */
+static void apply_changes(const struct lbx_image *image, uint32_t frame, struct palette *palette)
+{
+    bool settled[PALETTE_COLOURS] = {false};
+    for (; frame > 0; frame--) {
+        struct lbx_colour_range range =
+            lbx_colour_change(&image->facts->header, image->front.at, frame);
+        if (!memchr(settled + range.first, false, range.count))
+            continue;
+        struct palette changed;
+        lbx_colours_apply(range, image->front.at, &changed);
+        for (size_t i = range.first; i < (size_t)range.first + range.count; i++) {
+            if (!settled[i])
+                palette->colours[i] = changed.colours[i];
+            settled[i] = true;
+        }
+    }
+}
+
 void lbx_image_palette(const struct lbx_image *image, uint32_t frame, struct palette *out)
 {
     /* Screens of Master of Orion II redefine their tints, so all are shown as the usual shadow. */
@@ -239,8 +258,8 @@ void lbx_image_palette(const struct lbx_image *image, uint32_t frame, struct pal
     const struct lbx_image_header *header = &image->facts->header;
     const struct lbx_colours *colours = &image->facts->colours;
     *out = colours->palette;
-    for (uint32_t i = 1; header->changes_at && i <= frame; i++)
-        lbx_colours_apply(lbx_colour_change(header, image->front.at, i), image->front.at, out);
+    if (header->changes_at)
+        apply_changes(image, frame, out);
     for (unsigned i = lbx_first_translucent_index(header); i < PALETTE_COLOURS; i++)
         out->colours[i] =
             header->kind == LBX_KIND_ROW_PICTURE ? glass : colours->tints[i - LBX_FIRST_TINT_INDEX];

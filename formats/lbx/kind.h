@@ -3,7 +3,8 @@
 
 #include "formats/lbx/image_header.h"
 
-#define LBX_HEAD_BYTES 512
+/* Enough to rule out every kind, for nearly any bytes that are none of them. */
+#define LBX_HEAD_BYTES 2048
 
 /* A table starts with the number and the size of its records. */
 #define LBX_TABLE_COUNT_AT 0
