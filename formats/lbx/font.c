@@ -234,7 +234,7 @@ static size_t place_glyph(const struct lbx_font_family *family, struct buffer *e
 {
     size_t start = glyph_start(family, buffer_bytes(entry), number);
     size_t room = own_room(family, buffer_bytes(entry), number);
-    if (encoded.size <= room) {
+    if (encoded.size > 0 && encoded.size <= room) {
         memcpy(entry->at + start, encoded.at, encoded.size);
         return start;
     }

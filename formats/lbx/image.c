@@ -2,6 +2,7 @@
 
 #include "formats/core/limits.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 /* Enough for any header within the limits and for nearly all of the games' sprites. The frames of
@@ -123,6 +124,7 @@ static uint64_t checkpoint_spacing(const struct lbx_image *image)
 {
     const struct lbx_image_facts *facts = image->facts;
     uint64_t area = (uint64_t)facts->header.width * facts->header.height;
+    assert(area > 0);
     uint64_t total = 0;
     for (uint32_t frame = 0; frame + 1 < facts->header.frame_count; frame++)
         if (!facts->routes[frame + 1].is_whole)

@@ -61,8 +61,8 @@ Test(lbx_edits, random_edits_agree_with_a_model)
     for (const struct lbx_variant *variant = lbx_variants; variant->name; variant++) {
         const struct lbx_sketch *sketch = &variant->sketch;
         harness_slot slot = lbx_add_sketch(&harness, sketch);
-        struct canvas models[FRAMES_MAX] = {0};
-        for (uint32_t frame = 0; frame < sketch->frame_count; frame++) {
+        struct canvas models[FRAMES_MAX];
+        for (uint32_t frame = 0; frame < FRAMES_MAX; frame++) {
             models[frame] = lbx_sketch_canvas(sketch);
             for (uint32_t earlier = 0; earlier <= frame; earlier++)
                 lbx_sketch_advance(sketch, earlier, &models[frame]);
