@@ -95,15 +95,15 @@ static int store_next(const struct text_style *style, struct bytes *shown, struc
 int unescape_line(const struct text_style *style, struct bytes shown, struct buffer *out,
                   struct error *error)
 {
-    static const char letters[] = "nrt\\";
-    static const char meanings[] = "\n\r\t\\";
+    static const char letters[] = {'n', 'r', 't', '\\'};
+    static const char meanings[] = {'\n', '\r', '\t', '\\'};
     int status = 0;
     while (shown.size && !status) {
         if (shown.at[0] != '\\' || hex_escape(shown) >= 0) {
             status = store_next(style, &shown, out, error);
             continue;
         }
-        const char *letter = shown.size > 1 ? memchr(letters, shown.at[1], strlen(letters)) : NULL;
+        const char *letter = shown.size > 1 ? memchr(letters, shown.at[1], sizeof letters) : NULL;
         if (!letter)
             return fail(error, EINVAL, "unknown escape at \"%.*s\"; a backslash is written \\\\",
                         TEXT_EXCERPT(shown));
