@@ -214,6 +214,10 @@ int script_list(const struct archive *archive, uint32_t index, const char *stem,
         .kind = "strings", .render = render, .import = import, .describe = describe};
     struct table strings = {0};
     int status = find_strings(archive->entries[index]->data, &strings, error);
+    if (status == -EBADMSG) {
+        archive_damaged(archive, "%s: %s", stem ? stem : "script", error->message);
+        return 0;
+    }
     if (status || strings.count == 0)
         return status;
     struct item item = {

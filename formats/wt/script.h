@@ -6,12 +6,10 @@
 /* A loose script. */
 extern const struct format script_format;
 
-/* Whether an entry begins as a script does. `head` is its first bytes: all, or at least
- * SCRIPT_HEAD_BYTES. */
-#define SCRIPT_HEAD_BYTES 64
+/* Whether an entry begins as a script does. `head` is its first bytes: all, or at least 64. */
 bool script_recognise(struct bytes head);
 
 /* Lists text/STEM.txt for the entry at `index`, if it has strings; a loose script passes no stem.
- * EBADMSG if it is damaged. */
+ * Damage goes to archive_damaged(). */
 int script_list(const struct archive *archive, uint32_t index, const char *stem,
                 struct listing *listing, struct error *error);

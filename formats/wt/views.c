@@ -3,6 +3,7 @@
 #include "formats/picture/png.h"
 #include "formats/text/names.h"
 #include "formats/wt/ani.h"
+#include "formats/wt/script.h"
 #include "formats/wt/still.h"
 
 #include <stdlib.h>
@@ -17,6 +18,7 @@ struct part {
 struct glance {
     const struct wt_kind *kind;
     bool is_still;
+    bool is_script;
     bool is_damaged; /* a still whose headers are wrong; the error says how */
     struct pcx_header header;
 };
@@ -29,6 +31,7 @@ static int glance_at(struct data content, struct glance *out, struct error *erro
     int status = data_read_head(content, room, sizeof room, &head, error);
     if (!status)
         status = wt_kind_with_head(content, head, &out->kind, error);
+    out->is_script = out->kind == &wt_kind_data && script_recognise(head);
     out->is_still = out->kind == &wt_kind_amp || out->kind == &wt_kind_pcx;
     if (!status && out->is_still)
         out->is_damaged = wt_still_header(head, content.size, &out->header, error) != 0;
@@ -264,6 +267,8 @@ int wt_list_view(const struct archive *archive, uint32_t index, const char *name
     struct glance glance;
     int status = glance_at(archive->entries[index]->data, &glance, error);
     const struct wt_kind *kind = glance.kind;
+    if (!status && glance.is_script)
+        return script_list(archive, index, name, listing, error);
     if (status || kind->view == VIEW_RAW)
         return status;
     if (glance.is_damaged) {
@@ -300,7 +305,8 @@ static int import_raw(const struct archive *archive, const struct item *item, ui
     if (after.is_damaged)
         edit_note(edit, "the new picture cannot be shown: %s", error->message);
     bool same_view = before.kind == after.kind && after.kind != &wt_kind_ani &&
-                     !before.is_damaged && !after.is_damaged;
+                     !before.is_damaged && !after.is_damaged && !before.is_script &&
+                     !after.is_script;
     edit->keeps = same_view ? EDIT_KEEPS_LISTINGS : EDIT_KEEPS_RAW_LISTING;
     entry.data = saved;
     return edit_put(edit, &entry, error);

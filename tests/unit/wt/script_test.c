@@ -27,6 +27,34 @@ Test(wt_script, strings_change_size_and_the_code_follows)
     buffer_destroy(&expected);
 }
 
+static harness_slot open_package(size_t bytes_cut)
+{
+    struct buffer script = text_build_script(2, strings, 1);
+    struct buffer package = {0};
+    script.size -= bytes_cut;
+    buffer_add_text(&package, "WT_Package_File");
+    buffer_add_zeros(&package, 9);
+    buffer_add_le64(&package, 1);
+    buffer_add_text(&package, "a.sc0");
+    buffer_add_zeros(&package, 147);
+    buffer_add_le32(&package, (uint32_t)script.size);
+    buffer_add_le64(&package, package.size + 8);
+    buffer_add(&package, script.at, script.size);
+    buffer_destroy(&script);
+    return views_open("Script.bin", package);
+}
+
+Test(wt_script, scripts_in_a_package_are_shown_too)
+{
+    harness_slot slot = open_package(0);
+    expect_saved(slot, VIEW, "0\tHello");
+    harness_repack(&views, slot);
+    expect_view(slot, VIEW, "0\tHello\n");
+
+    cr_assert_null(harness_find(open_package(strlen(SCRIPT_FIXTURE_CODE) + 1), VIEW));
+    cr_assert_not_null(strstr(buffer_text(&views.damage), "a.sc0: the table of strings"));
+}
+
 Test(wt_script, a_cut_in_the_tables_is_an_error)
 {
     struct buffer file = text_build_script(2, strings, 3);
