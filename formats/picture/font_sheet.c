@@ -193,6 +193,15 @@ static bool has_transparency(const struct picture *picture)
     return false;
 }
 
+/* What flattening white ink on white leaves; taking it would blot out the whole font. */
+static bool is_solid_ink(const struct canvas *sheet, const struct font_layout *layout)
+{
+    for (size_t i = 0; i < (size_t)sheet->width * sheet->height; i++)
+        if (sheet->pixels[i] == INDEX_PAPER || sheet->pixels[i] > layout->shade_count)
+            return false;
+    return true;
+}
+
 static void read_cell(const struct canvas *sheet, struct font *font, uint32_t glyph)
 {
     const struct font_layout *layout = &font->layout;
@@ -259,6 +268,9 @@ int font_from_sheet(const struct font *stored, const struct picture *saved, stru
     int status = paint_sheet(stored, &before, &shown, error);
     if (!status)
         status = match_to_palette(saved, &shown, &before, &rules, &after, edit, error);
+    if (!status && is_solid_ink(&after, &stored->layout))
+        status = fail(error, EINVAL,
+                      "the sheet is all ink; keep its transparency, or flatten it on black");
     if (!status)
         status = font_init(out, &stored->layout, error);
     if (!status)
