@@ -14,6 +14,7 @@ struct grid {
     struct buffer text;         /* all cells, end to end */
     struct buffer ends;         /* of each cell in `text` */
     struct buffer line_numbers; /* of each row that was read from CSV */
+    bool lost_padding;          /* reading took spaces around cells for layout */
 };
 
 void grid_destroy(struct grid *grid);

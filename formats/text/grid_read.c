@@ -217,5 +217,6 @@ int grid_read(struct bytes file, const struct grid *header, struct grid *out, st
     int status = saved_text_check(file, &lines.rest, error);
     if (!status)
         status = find_header(&lines, header, &layout, error);
+    out->lost_padding = layout.dialect.padded;
     return status ? status : take_rows(&lines, &layout, out, error);
 }

@@ -24,9 +24,11 @@ struct saved_line {
 
 static struct saved_line split(struct bytes line)
 {
-    const uint8_t *tab = memchr(line.at, '\t', line.size);
-    size_t id_size = tab ? (size_t)(tab - line.at) : line.size;
-    struct bytes text = bytes_after(line, id_size + (tab != NULL));
+    /* No ID holds a comma or a semicolon, so a spreadsheet may save with those too. */
+    size_t id_size = 0;
+    while (id_size < line.size && !strchr("\t;,", line.at[id_size]))
+        id_size++;
+    struct bytes text = bytes_after(line, id_size + (id_size < line.size));
     /* A string's own tabs are shown as \t, so these are a spreadsheet's empty columns. */
     while (text.size && text.at[text.size - 1] == '\t')
         text.size--;

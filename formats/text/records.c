@@ -174,7 +174,8 @@ static int store_cell(struct import *import, size_t row, size_t index, uint8_t *
     uint32_t origin = import->origins[row];
     struct bytes cell = grid_cell(&import->saved, row, index);
     struct bytes before = grid_cell(&import->shown, origin, index);
-    if (origin != NO_ROW && bytes_equal(cell, before))
+    bool only_trimmed = import->saved.lost_padding && bytes_equal(cell, text_trim(before));
+    if (origin != NO_ROW && (bytes_equal(cell, before) || only_trimmed))
         return 0;
 
     import->field.size = import->cell.size = 0;

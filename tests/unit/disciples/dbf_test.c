@@ -45,7 +45,7 @@ Test(disciples_dbf, spreadsheets_change_nothing)
         "\"u1\";\"Café, \"\"Le Roi\"\"\";\"10\";1,5;TRUE;20020122;\r\nu2;=1+1;007;-.5;n;;\r\n"
         ";;;;;;\r\n';;;;;;\r\nu3;\" \\fBold;Imp\\n\\x5Cx41\";-5.0;;false;",
         "TEXT, ID, COST, RATE, FLIES, SEEN\n\"Café, \"\"Le Roi\"\"\", u1, 10, 1.5, T, 20020122\n"
-        "'=1+1, u2, 007, -.5, n,\n" BLANK "\" \\fBold;Imp\\n\\x5Cx41\", u3, -5, , F, \n",
+        "'=1+1, u2, 007, -.5, n,\n" BLANK " \\fBold;Imp\\n\\x5Cx41, u3, -5, , F, \n",
     };
     for (size_t i = 0; i < COUNT_OF(saves); i++)
         expect_idle(slot, VIEW, bytes_of_text(saves[i]));

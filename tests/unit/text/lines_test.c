@@ -27,6 +27,7 @@ Test(text_lines, editors_and_spreadsheets_change_nothing)
 {
     const char *const saves[] = {
         CLEAN,
+        "0;Calls a storm.\n1;\n;\n4,Tea, %d cups\n",
         "\xEF\xBB\xBF"
         "0\tCalls a storm.\r\n1\r\n\r\n \t\r\n2\t" LINE_2 "\r3\t" LINE_3 "\r\n4\tTea, %d cups",
         "4\tTea, %d cups\t\t\n 003 \t" LINE_3 "\n2\t" LINE_2 "\n1\t\n0\t\\x43alls a storm.\n",
