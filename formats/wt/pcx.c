@@ -155,7 +155,7 @@ static int read_pixels(struct pcx *pcx, struct error *error)
 {
     const struct pcx_header *header = &pcx->header;
     size_t row_bytes = (size_t)header->plane_bytes * header->planes;
-    struct row_reader reader = {pcx->file, PCX_HEADER_BYTES, malloc(row_bytes + RUN_ROOM),
+    struct row_reader reader = {pcx->file, PCX_HEADER_BYTES, calloc(1, row_bytes + RUN_ROOM),
                                 row_bytes, 0};
     int status = reader.row ? 0 : fail_memory(error);
     for (uint32_t y = 0; !status && y < header->height; y++) {
@@ -221,7 +221,7 @@ static struct rgba implied_colour(unsigned index, unsigned count)
 static int read_palette(struct pcx *pcx, struct error *error)
 {
     struct palette *palette = &pcx->picture.palette;
-    palette->count = (uint16_t)(1u << pcx->header.bits * pcx->header.planes);
+    palette->count = (uint16_t)(1u << min_u64(pcx->header.bits * pcx->header.planes, CHAR_BIT));
     if (palette->count == PALETTE_COLOURS) {
         int status = find_trailing_palette(pcx, error);
         if (status)
