@@ -1,6 +1,6 @@
-/* Previews of the dialogs in a .dlg file; dialog_text.h has its layout. That controls are placed
- * from the dialog's corner, and pictures from their box's, is deduced from how the real ones fit.
- */
+/* Previews of the dialogs in a .dlg file; dialog_text.h has its layout. That pictures start at
+ * their box's corner is deduced from how real ones fit their background. That controls count from
+ * the dialog's corner, where that is not the screen's, is a guess. */
 #include "formats/disciples/dialog.h"
 
 #include "formats/core/limits.h"
