@@ -1,6 +1,7 @@
 #include "formats/disciples/dialog_pictures.h"
 
 #include "formats/core/catalog.h"
+#include "formats/text/saved.h"
 
 #include <stdio.h>
 
@@ -58,14 +59,43 @@ void dialog_pictures_close(struct dialog_pictures *pictures)
         archive_put(pictures->archives[--pictures->count]);
 }
 
-static int draw_from(const struct archive *archive, struct bytes name, const char *extension,
-                     struct picture *out, struct error *error)
+/* A picture's file gains a ~ID when an older, unused record has its name. */
+static const struct catalog_node *find_by_stem(const struct archive *archive,
+                                               const struct catalog_node *images, struct bytes name)
 {
-    char path[NAME_BYTES_MAX + sizeof "images/.png"];
-    snprintf(path, sizeof path, "%s/%.*s%s", view_name(VIEW_IMAGES), (int)name.size,
-             (const char *)name.at, extension);
+    const struct catalog_node *children = catalog_children(archive, images);
+    for (uint32_t i = 0; children && i < images->child_count; i++) {
+        if (children[i].item && text_is(name, children[i].item->stem))
+            return &children[i];
+    }
+    return NULL;
+}
+
+static int find_picture(const struct archive *archive, struct bytes name,
+                        const struct catalog_node **out, struct error *error)
+{
+    static const char *const extensions[] = {".png", ""};
+    for (size_t i = 0; i < COUNT_OF(extensions); i++) {
+        char path[NAME_BYTES_MAX + sizeof "images/.png"];
+        snprintf(path, sizeof path, "%s/%.*s%s", view_name(VIEW_IMAGES), (int)name.size,
+                 (const char *)name.at, extensions[i]);
+        int status = catalog_find(archive, path, true, out, error);
+        if (status != -ENOENT)
+            return status;
+    }
+    const struct catalog_node *images;
+    int status = catalog_view(archive, VIEW_IMAGES, &images, error);
+    if (status)
+        return status;
+    *out = find_by_stem(archive, images, name);
+    return *out ? 0 : -ENOENT;
+}
+
+static int draw_from(const struct archive *archive, struct bytes name, struct picture *out,
+                     struct error *error)
+{
     const struct catalog_node *node;
-    int status = catalog_find(archive, path, true, &node, error);
+    int status = find_picture(archive, name, &node, error);
     if (status)
         return status;
     const struct item *item = node->item;
@@ -80,9 +110,7 @@ int dialog_pictures_draw(const struct dialog_pictures *pictures, struct bytes na
     if (name.size == 0 || name.size > NAME_BYTES_MAX)
         return -ENOENT;
     for (size_t i = 0; i < pictures->count; i++) {
-        int status = draw_from(pictures->archives[i], name, ".png", out, error);
-        if (status == -ENOENT)
-            status = draw_from(pictures->archives[i], name, "", out, error);
+        int status = draw_from(pictures->archives[i], name, out, error);
         if (status != -ENOENT && status != -EBADMSG && status != -EINVAL && status != -EFBIG)
             return status;
     }

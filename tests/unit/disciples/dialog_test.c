@@ -83,6 +83,18 @@ Test(dialog, pictures_come_from_whichever_sibling_has_them)
     cr_assert(preview_has(319, 199, picture_pixel(&source, 319, 199)));
 }
 
+Test(dialog, a_picture_is_found_behind_an_older_record_of_its_name)
+{
+    struct ealib_member members[] = {{.name = "A.BM"}, {.name = "A.BM"}};
+    buffer_add_text(&members[0].stored, "no picture");
+    buffer_add_zeros(&members[1].stored, 32000);
+    add_built(&harness, "Menu.ff", ealib_build(members, COUNT_OF(members)));
+    harness_slot slot =
+        harness_add(&harness, "Menu.dlg", LITERAL("DIALOG\tD,0,0,9,9,A.BM\nBEGIN\nEND\n"));
+    preview = harness_read_picture(&harness, slot, "previews/D.png");
+    cr_assert(preview_has(0, 0, (struct rgba){0, 0, 0, 255}));
+}
+
 Test(dialog, a_damaged_dialog_is_named_by_line_and_spares_the_others)
 {
     harness_slot slot = harness_add(&harness, "Bad.dlg",
