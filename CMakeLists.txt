@@ -43,10 +43,8 @@ if(RELICFS_ISAL)
 endif()
 
 file(GLOB program_sources CONFIGURE_DEPENDS fs/fuse/*.c fs/cli/*.c)
-if(program_sources)
-  add_executable(relicfs ${program_sources})
-  target_compile_definitions(relicfs PRIVATE FUSE_USE_VERSION=312)
-  target_link_libraries(relicfs PRIVATE relic PkgConfig::FUSE)
-endif()
+add_executable(relicfs ${program_sources})
+target_compile_definitions(relicfs PRIVATE FUSE_USE_VERSION=312)
+target_link_libraries(relicfs PRIVATE relic PkgConfig::FUSE)
 
 add_subdirectory(tests)

@@ -170,6 +170,14 @@ int archive_open(const struct format *format, const char *name, struct data file
     return status;
 }
 
+int archive_repack(const struct archive *archive, struct arena *arena, struct data *out,
+                   struct error *error)
+{
+    struct rope rope = {.arena = arena};
+    int status = archive->format->repack(archive, &rope, error);
+    return status == 0 ? rope_finish(&rope, out, error) : status;
+}
+
 static int inherit_entries(const struct archive *old, const struct archive *fresh,
                            struct error *error)
 {

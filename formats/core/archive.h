@@ -82,6 +82,10 @@ int archive_keep_store(const struct archive *archive, struct store *store, struc
 int archive_apply(const struct archive *archive, const struct edit *edit,
                   const struct archive **out, struct error *error);
 
+/* The file that holds the archive as it is now, described in `arena`. */
+int archive_repack(const struct archive *archive, struct arena *arena, struct data *out,
+                   struct error *error);
+
 /* Opens `file`, the repacked form of `archive`, and checks that it has the same entries. They
  * keep their stamps and times. */
 int archive_reopen(const struct archive *archive, struct data file, const struct archive **out,

@@ -165,6 +165,7 @@ int content_facts(const struct archive *archive, const struct catalog_node *file
     return status;
 }
 
+/* With no edit to fill in, a picture that differs is EEXIST. */
 static int import_picture(const struct archive *archive, const struct catalog_node *file,
                           struct data saved, struct edit *edit, struct error *error)
 {
@@ -177,8 +178,9 @@ static int import_picture(const struct archive *archive, const struct catalog_no
     status = item->type->draw(archive, item, file->frame, &shown, error);
     if (status == 0) {
         if (!picture_same(&shown, &wanted))
-            status = item->type->import_picture(archive, item, file->frame, &shown, &wanted, edit,
-                                                error);
+            status = edit ? item->type->import_picture(archive, item, file->frame, &shown, &wanted,
+                                                       edit, error)
+                          : -EEXIST;
         picture_destroy(&shown);
     }
     picture_destroy(&wanted);
@@ -197,4 +199,20 @@ int content_import(const struct archive *archive, const struct catalog_node *fil
                                         : file->item->type->import(archive, file->item, file->frame,
                                                                    saved, edit, error);
     return status == 0 ? edit_drop_idle_changes(edit, archive, error) : status;
+}
+
+bool content_matches(const struct archive *archive, const struct catalog_node *file,
+                     struct data saved)
+{
+    struct error ignored;
+    bool same = false;
+    if (content_is_stored(file))
+        return data_compare(item_entry(archive, file->item)->data, saved, &same, &ignored) == 0 &&
+               same;
+    if (content_is_drawn(file))
+        return import_picture(archive, file, saved, NULL, &ignored) == 0;
+    struct edit edit = {0};
+    same = content_import(archive, file, saved, &edit, &ignored) == 0 && edit.change_count == 0;
+    edit_destroy(&edit);
+    return same;
 }

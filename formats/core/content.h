@@ -28,6 +28,10 @@ struct content_facts {
 int content_facts(const struct archive *archive, const struct catalog_node *file,
                   bool only_if_known, struct content_facts *out, struct error *error);
 
+/* Whether `saved` means the same as the file does now. What cannot be read does not. */
+bool content_matches(const struct archive *archive, const struct catalog_node *file,
+                     struct data saved);
+
 /* Adds to the empty `edit` what saving `saved` over the file changes: nothing, if it means the
  * same as the file does now. EAGAIN as in item_type.import_picture. */
 int content_import(const struct archive *archive, const struct catalog_node *file,

@@ -147,6 +147,11 @@ static int hash_part(void *state, struct bytes part, struct error *error)
 
 int data_hash(struct data data, uint64_t *hash, struct error *error)
 {
+    struct span first = data.size > 0 ? data_span_at(data, 0) : (struct span){0};
+    if (!first.store && first.size == data.size) {
+        *hash = bytes_hash((struct bytes){first.memory, (size_t)first.size});
+        return 0;
+    }
     XXH3_state_t state;
     XXH3_INITSTATE(&state);
     XXH3_64bits_reset(&state);

@@ -15,6 +15,14 @@ void edit_destroy(struct edit *edit)
     *edit = (struct edit){0};
 }
 
+static size_t place_of(const struct edit *edit, uint32_t id)
+{
+    size_t place = 0;
+    while (place < edit->change_count && edit->changes[place].entry.id != id)
+        place++;
+    return place;
+}
+
 static int add_change(struct edit *edit, struct change change, struct error *error)
 {
     struct rope own_spans = {.arena = &edit->arena};
@@ -23,9 +31,7 @@ static int add_change(struct edit *edit, struct change change, struct error *err
     if (!change.entry.name || rope_finish(&own_spans, &change.entry.data, error) != 0)
         return fail_memory(error);
 
-    size_t place = 0;
-    while (place < edit->change_count && edit->changes[place].entry.id != change.entry.id)
-        place++;
+    size_t place = place_of(edit, change.entry.id);
     if (place == edit->change_capacity) {
         size_t capacity = edit->change_capacity * 2 + 4;
         struct change *grown = realloc(edit->changes, capacity * sizeof *grown);
@@ -67,6 +73,24 @@ void edit_note(struct edit *edit, const char *format, ...)
     va_start(arguments, format);
     buffer_vprintf(&edit->notes, format, arguments);
     va_end(arguments);
+}
+
+int edit_rebase(struct edit *edit, const struct archive *earlier, const struct archive *archive,
+                struct error *error)
+{
+    int status = 0;
+    edit->keeps = 0;
+    for (uint32_t i = 0; status == 0 && i < earlier->entry_count; i++) {
+        const struct entry *was = earlier->entries[i];
+        if (archive_find(archive, was->id) != was && place_of(edit, was->id) == edit->change_count)
+            status = edit_put(edit, was, error);
+    }
+    for (uint32_t i = 0; status == 0 && i < archive->entry_count; i++) {
+        const struct entry *added = archive->entries[i];
+        if (!archive_find(earlier, added->id) && place_of(edit, added->id) == edit->change_count)
+            status = edit_remove(edit, added, error);
+    }
+    return status == 0 ? edit_drop_idle_changes(edit, archive, error) : status;
 }
 
 int edit_drop_idle_changes(struct edit *edit, const struct archive *archive, struct error *error)

@@ -7,7 +7,9 @@
 static void append(struct error *error, const char *text)
 {
     size_t used = strlen(error->message);
-    snprintf(error->message + used, sizeof error->message - used, ": %s", text);
+    size_t room = sizeof error->message - used;
+    if (snprintf(error->message + used, room, ": %s", text) >= (int)room)
+        memcpy(error->message + sizeof error->message - sizeof "...", "...", sizeof "...");
 }
 
 void error_format(struct error *error, const char *format, ...)

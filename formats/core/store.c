@@ -55,11 +55,12 @@ bool stat_unchanged(const struct stat *before, const struct stat *now)
            before->st_mtim.tv_nsec == now->st_mtim.tv_nsec;
 }
 
-static int open_regular(const struct store *store, struct stat *facts, struct error *error)
+static int open_regular(const char *path, enum store_use use, struct stat *facts,
+                        struct error *error)
 {
     /* O_NONBLOCK, or a FIFO of that name would hang us. */
-    int access = store->use == STORE_OWN ? O_RDWR | O_NOFOLLOW : O_RDONLY;
-    int descriptor = open(store->path, access | O_CLOEXEC | O_NONBLOCK);
+    int access = use == STORE_OWN ? O_RDWR | O_NOFOLLOW : O_RDONLY;
+    int descriptor = open(path, access | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return fail_errno(error, "cannot open it");
     int status = fstat(descriptor, facts) == 0 ? 0 : fail_errno(error, "cannot examine it");
@@ -71,18 +72,18 @@ static int open_regular(const struct store *store, struct stat *facts, struct er
     return status;
 }
 
-int store_open(struct store_pool *pool, const char *path, enum store_use use, struct store **out,
-               struct error *error)
+int store_open_moving(struct store_pool *pool, const char *path, const char *final_path,
+                      enum store_use use, struct store **out, struct error *error)
 {
-    size_t path_size = strlen(path) + 1;
+    size_t path_size = strlen(final_path) + 1;
     struct store *store = calloc(1, sizeof *store + path_size);
     if (!store)
         return fail_memory(error);
-    memcpy(store->path, path, path_size);
+    memcpy(store->path, final_path, path_size);
     store->references = 1;
     store->pool = pool;
     store->use = use;
-    int descriptor = open_regular(store, &store->opened_as, error);
+    int descriptor = open_regular(path, use, &store->opened_as, error);
     if (descriptor < 0) {
         free(store);
         return descriptor;
@@ -90,9 +91,17 @@ int store_open(struct store_pool *pool, const char *path, enum store_use use, st
     store->descriptor = descriptor;
     store->whole = (struct span){.size = (uint64_t)store->opened_as.st_size, .store = store};
     store->borrowers = 1;
-    store_return(store);
     *out = store;
     return 0;
+}
+
+int store_open(struct store_pool *pool, const char *path, enum store_use use, struct store **out,
+               struct error *error)
+{
+    int status = store_open_moving(pool, path, path, use, out, error);
+    if (status == 0)
+        store_return(*out);
+    return status;
 }
 
 struct store *store_get(struct store *store)
@@ -123,7 +132,7 @@ void store_put(struct store *store)
 static int reopen(struct store *store, struct error *error)
 {
     struct stat now;
-    int descriptor = open_regular(store, &now, error);
+    int descriptor = open_regular(store->path, store->use, &now, error);
     if (descriptor < 0)
         return -EIO;
     if (store->use == STORE_WATCHED && !stat_unchanged(&store->opened_as, &now)) {

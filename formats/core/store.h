@@ -22,6 +22,11 @@ enum store_use {
 int store_open(struct store_pool *pool, const char *path, enum store_use use, struct store **out,
                struct error *error);
 
+/* The same for a file that is now at `path` and about to be renamed to `final_path`. It comes
+ * borrowed: call store_return() once it is there. */
+int store_open_moving(struct store_pool *pool, const char *path, const char *final_path,
+                      enum store_use use, struct store **out, struct error *error);
+
 struct store *store_get(struct store *store);
 void store_put(struct store *store);
 

@@ -95,3 +95,12 @@ int name_list_item(struct listing *listing, struct item item, const char *shown,
     buffer_destroy(&stem);
     return status;
 }
+
+bool name_is_printable(const char *text)
+{
+    struct buffer printable = {0};
+    name_make_printable(text, &printable);
+    bool unchanged = strcmp(buffer_text(&printable), text) == 0;
+    buffer_destroy(&printable);
+    return unchanged;
+}

@@ -16,6 +16,9 @@ int name_store(struct codepage *codepage, const char *shown, struct buffer *out,
  * What is left out becomes \xNN. */
 void name_make_printable(const char *text, struct buffer *out);
 
+/* Whether name_make_printable() would leave it as it is. */
+bool name_is_printable(const char *text);
+
 /* Lists `item` under a shown name, split at its last dot into stem and extension. */
 int name_list_item(struct listing *listing, struct item item, const char *shown,
                    struct error *error);

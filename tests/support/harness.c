@@ -234,11 +234,10 @@ struct bytes harness_repack(struct harness *harness, harness_slot slot)
 {
     struct error *error = &harness->error;
     struct arena arena = {0};
-    struct rope rope = {.arena = &arena};
+
     struct data repacked = {0};
     struct buffer file = {0};
-    expect_success(harness, (*slot)->format->repack(*slot, &rope, error), "repack");
-    expect_success(harness, rope_finish(&rope, &repacked, error), "repack");
+    expect_success(harness, archive_repack(*slot, &arena, &repacked, error), "repack");
     expect_success(harness, data_load(repacked, &file, error), "repack");
     struct bytes kept = keep(harness, buffer_bytes(&file));
     buffer_destroy(&file);

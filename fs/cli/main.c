@@ -1,0 +1,110 @@
+#include "formats/registry.h"
+#include "fs/cli/cli.h"
+#include "fs/cli/terminal.h"
+
+#include <malloc.h>
+#include <signal.h>
+#include <stdio.h>
+
+static const struct command commands[] = {
+    {"mount", command_mount, "wfo", 1, 2, "[mount] [-w] [-f] [-o OPT,...] SOURCE [MOUNTPOINT]"},
+    {"unmount", command_unmount, "", 1, 1, "unmount MOUNTPOINT"},
+    {"commit", command_commit, "", 1, 1, "commit MOUNTPOINT"},
+    {"status", command_status, "J", 1, 1, "status [--json] MOUNTPOINT"},
+    {"revert", command_revert, "o", 1, 1, "revert PATH"},
+    {"extract", command_extract, "Lo", 2, 2, "extract [--only VIEW,...] [-o OPT,...] SOURCE DIR"},
+    {"pack", command_pack, "ONo", 2, 2,
+     "pack [--output NEW | --new FORMAT] [-o OPT,...] DIR TARGET"},
+    {"check", command_check, "vo", 1, 1, "check [-v] [-o OPT,...] SOURCE"},
+};
+
+static void print_help(void)
+{
+    puts("relicfs shows a classic game's archives as folders. SOURCE is an archive or a game's "
+         "folder.\n");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        printf("  relicfs %s\n", commands[i].usage);
+    puts("\n  mount     read-only, or with -w editable; -f stays in the foreground\n"
+         "  unmount   commit, unmount and wait\n"
+         "  commit    repack now and wait\n"
+         "  status    pending, altered and refused edits; cache counters\n"
+         "  revert    one file in a mount, or a whole archive, back to the original\n"
+         "  extract   the same tree as plain files: raw, images, previews, text, audio, index\n"
+         "  pack      apply DIR's changed files to TARGET; --new makes TARGET from DIR/raw\n"
+         "  check     decode everything and list what is damaged; -v explains each field\n"
+         "\nOptions for -o:");
+    printf("  %-28s%s\n", "cache=SIZE", "memory for decoded views (default 256M)");
+    const struct option_spec *specs[OPTIONS_MAX];
+    for (size_t i = 0, count = options_known(specs); i < count; i++) {
+        struct path both = path_printf("%s=%s", specs[i]->name, specs[i]->value_hint);
+        printf("  %-28s%s\n", both.text, specs[i]->help);
+    }
+    puts("\nFormats, recognised by content:");
+    for (const struct format *const *format = registry_formats; *format; format++)
+        printf("  %-10s%s\n", (*format)->name, (*format)->title);
+    puts("\nExit status: 0 done, 1 failed, 2 wrong usage. See also: man relicfs");
+}
+
+static bool has_flag(int count, char **words, const char *short_form, const char *long_form)
+{
+    for (int i = 1; i < count && strcmp(words[i], "--") != 0; i++)
+        if (strcmp(words[i], short_form) == 0 || strcmp(words[i], long_form) == 0)
+            return true;
+    return false;
+}
+
+static int run(int count, char **words)
+{
+    /* With no command's name first it is a mount, which is also how mount(8) calls us. */
+    const struct command *command = &commands[0];
+    for (size_t i = 0; count > 1 && i < COUNT_OF(commands); i++) {
+        if (strcmp(words[1], commands[i].name) == 0) {
+            command = &commands[i];
+            count--;
+            words++;
+            break;
+        }
+    }
+    struct arguments arguments = {0};
+    struct error error;
+    int status = EXIT_USAGE;
+    if (arguments_parse(command, count, words, &arguments, &error) == 0)
+        status = command->run(&arguments);
+    else
+        terminal_complain("%s", error.message);
+    if (status == EXIT_USAGE)
+        fprintf(stderr, "usage: relicfs %s\n`relicfs --help` tells more.\n", command->usage);
+    arguments_destroy(&arguments);
+    return status;
+}
+
+/* Frames are allocated and freed by the thousand. Left to itself, malloc maps and unmaps each, and
+ * gives every thread a heap whose free space the cache's budget would not count. */
+static void tune_allocator(void)
+{
+#ifdef M_ARENA_MAX
+    mallopt(M_ARENA_MAX, 2);
+    mallopt(M_MMAP_THRESHOLD, 2 * 1024 * 1024);
+    mallopt(M_TRIM_THRESHOLD, 8 * 1024 * 1024);
+#endif
+}
+
+int main(int argc, char **argv)
+{
+    int status = EXIT_DONE;
+    tune_allocator();
+    json_object_seed(0);
+    /* Past `ulimit -f`, a write should fail as on a full disk. */
+    signal(SIGXFSZ, SIG_IGN);
+    if (has_flag(argc, argv, "-h", "--help"))
+        print_help();
+    else if (has_flag(argc, argv, "-V", "--version"))
+        puts("relicfs " RELICFS_VERSION);
+    else
+        status = run(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        terminal_complain("cannot write to standard output");
+        return EXIT_FAILED;
+    }
+    return status;
+}

@@ -1,0 +1,196 @@
+/* relicfs [mount] */
+#include "fs/cli/cli.h"
+#include "fs/cli/mounts.h"
+#include "fs/cli/terminal.h"
+#include "fs/fuse/session.h"
+
+#include <dirent.h>
+#include <fuse_lowlevel.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+#include <syslog.h>
+#include <unistd.h>
+
+struct mount {
+    struct path source; /* real, like the next */
+    struct path point;
+    struct path point_as_given;
+    bool is_automatic;
+    struct game *game;
+    struct editing *editing;
+    struct filesystem *filesystem;
+};
+
+static void log_problem(enum severity severity, const char *message)
+{
+    syslog(severity == SEVERITY_WARNING ? LOG_WARNING : LOG_ERR, "%s", message);
+}
+
+static int require_empty_folder(const struct mount *mount, struct error *error)
+{
+    DIR *folder = opendir(mount->point.text);
+    if (!folder && errno == ENOENT)
+        return mount->is_automatic
+                   ? 0
+                   : fail(error, ENOENT,
+                          "%s does not exist; create it with mkdir, or name no mount point",
+                          mount->point_as_given.text);
+    if (!folder)
+        return fail_errno(error, "cannot mount on %s", mount->point_as_given.text);
+    size_t count = 0;
+    while (count <= 2 && readdir(folder))
+        count++;
+    closedir(folder);
+    if (count > 2)
+        return fail(error, ENOTEMPTY,
+                    "%s is not empty, and a mount would hide its files; choose an empty folder",
+                    mount->point_as_given.text);
+    return 0;
+}
+
+static int check_point(struct mount *mount, struct error *error)
+{
+    struct path holder;
+    struct statvfs ignored;
+    bool is_ours = false;
+    int status = realpath(mount->point_as_given.text, mount->point.text)
+                     ? 0
+                     : path_locate(mount->point_as_given.text, &mount->point, error);
+    if (status == 0)
+        status = mounts_find(mount->point.text, &holder, &is_ours, error);
+    if (status != 0)
+        return status;
+    /* Unlike stat, statvfs is never answered from the kernel's cache. */
+    if (statvfs(mount->point.text, &ignored) != 0 && errno == ENOTCONN)
+        return mounts_fail_dead(holder.text, error);
+    if (is_ours && strcmp(holder.text, mount->point.text) == 0)
+        return fail(
+            error, EBUSY,
+            "%s is busy: it is already a mount. Run `relicfs unmount %s`, or choose another folder",
+            mount->point_as_given.text, mount->point_as_given.text);
+    if (path_within(mount->source.text, mount->point.text))
+        return fail(error, EINVAL,
+                    "a mount on %s would hide the game itself; choose another folder",
+                    mount->point_as_given.text);
+    return require_empty_folder(mount, error);
+}
+
+static int choose_point(const struct arguments *arguments, struct mount *mount, struct error *error)
+{
+    struct path located;
+    if (!realpath(arguments->operands[0], mount->source.text))
+        return fail_errno(error, "%s", arguments->operands[0]);
+    int status = path_locate(arguments->operands[0], &located, error);
+    mount->is_automatic = arguments->operand_count == 1;
+    if (status == 0)
+        mount->point_as_given = mount->is_automatic
+                                    ? path_printf("./%s.mnt", path_name(located.text))
+                                    : path_join(arguments->operands[1], "");
+    return status == 0 ? check_point(mount, error) : status;
+}
+
+/* A folder's archives open on first use, but what its user should hear at once, such as a missing
+ * palette or a bad option, shows in the first few. */
+static int inspect_some(struct game *game, struct error *error)
+{
+    enum {
+        FILES_MAX = 16
+    };
+    size_t seen = 0;
+    for (struct source *source = game->root; source && seen < FILES_MAX;
+         source = source_next(game->root, source)) {
+        struct volume *volume = source->is_folder ? NULL : game_volume(game, source);
+        const struct archive *archive = NULL;
+        seen += volume != NULL;
+        if (!volume || !volume_is_archive(volume) || volume_archive(volume, &archive, error) != 0)
+            continue;
+        archive_put(archive);
+        int status = volume_inspect(volume, error);
+        if (status != 0)
+            return fail_within(error, status, "%s", volume->label);
+    }
+    return 0;
+}
+
+static int prepare(struct arguments *arguments, struct mount *mount, struct error *error)
+{
+    int status = choose_point(arguments, mount, error);
+    if (status == 0)
+        status = arguments_open_game(arguments, arguments->operands[0], mount->point.text,
+                                     &mount->game, error);
+    if (status == 0)
+        status = inspect_some(mount->game, error);
+    if (status == 0 && arguments->writable)
+        status = editing_begin(mount->game, (struct editing_settings){0}, &mount->editing, error);
+    else if (status == 0)
+        editing_warn_of_journals(mount->game);
+    if (status == 0 && mount->is_automatic && mkdir(mount->point.text, 0777) != 0 &&
+        errno != EEXIST)
+        return fail_errno(error, "cannot create %s", mount->point_as_given.text);
+    if (status != 0)
+        return status;
+    status = session_mount(mount->game, mount->editing, mount->point.text,
+                           buffer_text(&arguments->fuse_options), &mount->filesystem, error);
+    if (status != 0 && mount->is_automatic)
+        rmdir(mount->point.text);
+    return status;
+}
+
+/* Every open file of a writable mount may hold a descriptor here. */
+static void allow_more_descriptors(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static bool commit_at_exit(const struct mount *mount)
+{
+    struct buffer complaints = {0};
+    bool done = !mount->editing || editing_commit(mount->editing, &complaints);
+    json_t *lines = json_printable_lines(buffer_text(&complaints));
+    for (size_t i = 0; i < json_array_size(lines); i++)
+        problems_log(&mount->game->problems, "%s", json_string_value(json_array_get(lines, i)));
+    json_decref(lines);
+    buffer_destroy(&complaints);
+    return done;
+}
+
+static int serve(const struct arguments *arguments, struct mount *mount)
+{
+    struct error error;
+    problem_listener *log = arguments->foreground ? terminal_problem : log_problem;
+    if (mount->is_automatic)
+        terminal_say("%s", mount->point_as_given.text);
+    fflush(stdout);
+    allow_more_descriptors();
+    openlog("relicfs", LOG_PID, LOG_USER);
+    int status = fuse_daemonize(arguments->foreground) == 0
+                     ? 0
+                     : fail(&error, EIO, "cannot start the daemon");
+    mount->game->problems.listener = log;
+    mount->game->problems.log = log;
+    if (status == 0)
+        status = session_serve(mount->filesystem, &error);
+    if (status != 0)
+        problems_log(&mount->game->problems, "%s", error.message);
+    session_end(mount->filesystem);
+    if (mount->is_automatic)
+        rmdir(mount->point.text);
+    return commit_at_exit(mount) && status == 0 ? EXIT_DONE : EXIT_FAILED;
+}
+
+int command_mount(struct arguments *arguments)
+{
+    struct mount mount = {0};
+    struct error error;
+    int status = prepare(arguments, &mount, &error);
+    int outcome = status == 0 ? serve(arguments, &mount) : terminal_outcome(status, &error);
+    editing_end(mount.editing);
+    game_close(mount.game);
+    return outcome;
+}

@@ -1,0 +1,23 @@
+/* Finding relicfs mounts and talking to their daemons. */
+#pragma once
+
+#include "fs/fuse/control.h"
+#include "fs/tree/path.h"
+
+#include <jansson.h>
+
+/* The innermost mount point at or above an absolute path, and whether it is ours. Reads the mount
+ * table only, so it works on a dead mount. */
+int mounts_find(const char *path, struct path *mount_point, bool *is_ours, struct error *error);
+
+/* The relicfs mount that `path` is in or is, and the rest of the path; ENOENT if there is none. The
+ * end of the path need not exist. */
+int mounts_locate(const char *path, struct path *mount_point, struct path *rest,
+                  struct error *error);
+
+/* Has the daemon run a command, and waits. ENOTCONN if it is dead. Release the answer. */
+int mounts_ask(const char *mount_point, enum control_command command, const char *text,
+               json_t **answer, struct error *error);
+
+/* Says that the mount is dead and how to clear it; returns ENOTCONN. */
+int mounts_fail_dead(const char *mount_point, struct error *error);

@@ -1,0 +1,348 @@
+#include "fs/edit/editing.h"
+
+#include "fs/edit/draft.h"
+#include "fs/edit/lock.h"
+#include "fs/edit/record.h"
+#include "fs/edit/recover.h"
+#include "fs/edit/repack.h"
+#include "fs/edit/settle.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define PAUSE_SECONDS 2
+
+struct editing {
+    struct game *game;
+    struct editing_settings settings;
+
+    pthread_mutex_t mutex; /* guards the next three; editors are only ever added, at the front */
+    struct locks locks;
+    LIST_HEAD(, editor) editors;
+    size_t editor_count;
+
+    pthread_mutex_t timer_mutex; /* guards the rest; may be taken with an editor's held */
+    pthread_cond_t timer_news;
+    TAILQ_HEAD(, editor) due; /* soonest first */
+    bool timer_runs;
+    pthread_t timer;
+};
+
+/* Root may write anywhere, but a file without write bits is meant to be left alone. */
+static int require_writable(const char *path, const char *what, struct error *error)
+{
+    struct stat facts;
+    if (stat(path, &facts) != 0 || access(path, W_OK) != 0) {
+        if (errno != EACCES && errno != EROFS && errno != EPERM)
+            return fail_errno(error, "%s", path);
+    } else if (facts.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)) {
+        return 0;
+    }
+    return fail(error, EACCES, "%s is read-only; make it writable (chmod u+w) or edit a copy",
+                what);
+}
+
+static int claim_archive(struct editing *editing, struct editor *editor, struct error *error)
+{
+    const char *path = editor->volume->real_path;
+    struct path folder = path_folder(path);
+    struct path state = state_folder_of(path);
+    int status = require_writable(path, "the archive", error);
+    if (status == 0)
+        status = require_writable(folder.text, "the archive's folder", error);
+    if (status == 0)
+        status = locks_take(&editing->locks, folder.text, path_name(path), error);
+    if (status == 0)
+        status = editor_check_unchanged(editor, error);
+    if (status == 0)
+        status = state_open(&editor->state, state.text, true, error);
+    return status == 0 ? recover_editor(editor, error) : status;
+}
+
+static void close_editor(struct editor *editor)
+{
+    struct pending_list *pending = &editor->volume->pending;
+    for (size_t i = 0; !editor->all_or_nothing && i < pending->count; i++)
+        if (record_is_for(pending->items[i]) && pending->items[i]->spool)
+            pending->items[i]->spool->kept = true;
+    pending_clear(pending);
+    spool_put(editor->overflow_spool);
+    store_put(editor->overflow.store);
+
+    if (editor->journal.store && !editor->journal_has_news && !editor_has_original(editor)) {
+        struct path journal = journal_path(editor->state.folder, editor->journal.generation);
+        unlink(journal.text);
+    }
+    store_put(editor->journal.store);
+    state_close(&editor->state);
+    archive_put(editor->on_disk);
+    archive_put(editor->original);
+    history_destroy(&editor->history);
+    json_decref(editor->unpacked);
+    json_decref(editor->remarks);
+    free(editor->failure);
+    pthread_mutex_destroy(&editor->mutex);
+    free(editor);
+}
+
+static int commit_editor(struct editor *editor, struct buffer *complaints, struct error *error)
+{
+    int status = settle_pending(editor, "", complaints, error);
+    return status == 0 ? repack_now(editor, error) : status;
+}
+
+/* What an earlier process accepted goes into the archive before `pack` starts on its own. */
+static int catch_up(const struct editing *editing, struct editor *editor, struct error *error)
+{
+    struct buffer ignored = {0};
+    int status = 0;
+    if (editing->settings.all_or_nothing && editor->journal_has_news)
+        status = commit_editor(editor, &ignored, error);
+    else if (repack_is_needed(editor) && repack_now(editor, error) != 0)
+        problems_add(&editing->game->problems, SEVERITY_WARNING, "%s: %s", editor->volume->label,
+                     error->message);
+    buffer_destroy(&ignored);
+    return status;
+}
+
+static int open_editor(struct editing *editing, struct volume *volume, struct error *error)
+{
+    struct editor *editor = calloc(1, sizeof *editor);
+    if (!editor)
+        return fail_memory(error);
+    editor->volume = volume;
+    editor->editing = editing;
+    editor->unpacked = json_object();
+    editor->remarks = json_object();
+    pthread_mutex_init(&editor->mutex, NULL);
+
+    const char *detached = editing->settings.detached_folder;
+    int status = volume_archive(volume, &editor->on_disk, error);
+    if (status == 0 && detached) {
+        struct path folder = path_printf("%s/%zu", detached, editing->editor_count);
+        status = state_open(&editor->state, folder.text, false, error);
+    } else if (status == 0) {
+        status = claim_archive(editing, editor, error);
+        if (status == 0)
+            status = catch_up(editing, editor, error);
+    }
+    if (status != 0) {
+        close_editor(editor);
+        return status;
+    }
+    editor->all_or_nothing = editing->settings.all_or_nothing;
+    LIST_INSERT_HEAD(&editing->editors, editor, link);
+    editing->editor_count++;
+    volume->editor = editor;
+    return 0;
+}
+
+int editing_acquire(struct editing *editing, struct volume *volume, struct editor **out,
+                    struct error *error)
+{
+    if (!volume->editor) {
+        pthread_mutex_lock(&editing->mutex);
+        int status = volume->editor ? 0 : open_editor(editing, volume, error);
+        pthread_mutex_unlock(&editing->mutex);
+        if (status != 0)
+            return status;
+    }
+    *out = volume->editor;
+    pthread_mutex_lock(&(*out)->mutex);
+    return 0;
+}
+
+void editing_release(struct editor *editor)
+{
+    pthread_mutex_unlock(&editor->mutex);
+}
+
+void editing_each(struct editing *editing, editing_visitor *visit, void *context)
+{
+    pthread_mutex_lock(&editing->mutex);
+    struct editor *editor = LIST_FIRST(&editing->editors);
+    pthread_mutex_unlock(&editing->mutex);
+    for (; editor; editor = LIST_NEXT(editor, link)) {
+        pthread_mutex_lock(&editor->mutex);
+        visit(context, editor);
+        pthread_mutex_unlock(&editor->mutex);
+    }
+}
+
+static void commit_one(void *complaints, struct editor *editor)
+{
+    struct error error;
+    if (commit_editor(editor, complaints, &error) != 0)
+        buffer_printf(complaints, "%s: not repacked: %s\n", editor->volume->label, error.message);
+}
+
+bool editing_commit(struct editing *editing, struct buffer *complaints)
+{
+    editing_each(editing, commit_one, complaints);
+    return complaints->size == 0 && !complaints->failed;
+}
+
+static bool has_state(const struct source *source)
+{
+    if (source->is_folder || !source->may_have_state)
+        return false;
+    struct path folder = state_folder_of(source->real_path);
+    return access(folder.text, F_OK) == 0;
+}
+
+void editing_warn_of_journals(struct game *game)
+{
+    for (struct source *source = game->root; source; source = source_next(game->root, source))
+        if (has_state(source) && recover_is_needed(game->stores, source->real_path))
+            problems_add(&game->problems, SEVERITY_WARNING,
+                         "%s: edits are pending in its journal and are not shown; a mount with -w "
+                         "applies them",
+                         source->path);
+}
+
+static int open_now(struct editing *editing, struct source *source, struct error *error)
+{
+    struct volume *volume = game_volume(editing->game, source);
+    if (!volume)
+        return fail_memory(error);
+    int status = volume->editor ? 0 : open_editor(editing, volume, error);
+    return status == 0 ? 0 : fail_within(error, status, "%s", volume->label);
+}
+
+static int claim_folder(struct editing *editing, struct error *error)
+{
+    struct source *root = editing->game->root;
+    int status = require_writable(root->path, "the folder", error);
+    if (status == 0)
+        status = locks_take(&editing->locks, root->path, NULL, error);
+    if (status != 0)
+        return fail_within(error, status, "%s", root->path);
+    for (struct source *source = root; source; source = source_next(root, source))
+        if (has_state(source) && open_now(editing, source, error) != 0)
+            problems_add(&editing->game->problems, SEVERITY_WARNING, "%s", error->message);
+    return 0;
+}
+
+int editing_begin(struct game *game, struct editing_settings settings, struct editing **out,
+                  struct error *error)
+{
+    struct editing *editing = calloc(1, sizeof *editing);
+    if (!editing)
+        return fail_memory(error);
+    editing->game = game;
+    editing->settings = settings;
+    pthread_mutex_init(&editing->mutex, NULL);
+    pthread_mutex_init(&editing->timer_mutex, NULL);
+    pthread_cond_init(&editing->timer_news, NULL);
+    TAILQ_INIT(&editing->due);
+
+    int status = 0;
+    if (settings.detached_folder)
+        editing_warn_of_journals(game);
+    else
+        status = game->root->is_folder ? claim_folder(editing, error)
+                                       : open_now(editing, game->root, error);
+    if (status == 0)
+        *out = editing;
+    else
+        editing_end(editing);
+    return status;
+}
+
+static void leave_queue(struct editing *editing, struct editor *editor)
+{
+    if (editor->is_due)
+        TAILQ_REMOVE(&editing->due, editor, due_link);
+    editor->is_due = false;
+}
+
+void editing_schedule(struct editing *editing, struct editor *editor)
+{
+    pthread_mutex_lock(&editing->timer_mutex);
+    if (editing->timer_runs) {
+        if (TAILQ_EMPTY(&editing->due))
+            pthread_cond_signal(&editing->timer_news);
+        leave_queue(editing, editor);
+        clock_gettime(CLOCK_MONOTONIC, &editor->due);
+        editor->due.tv_sec += PAUSE_SECONDS;
+        editor->is_due = true;
+        TAILQ_INSERT_TAIL(&editing->due, editor, due_link);
+    }
+    pthread_mutex_unlock(&editing->timer_mutex);
+}
+
+static bool has_come(struct timespec moment)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec != moment.tv_sec ? now.tv_sec > moment.tv_sec : now.tv_nsec >= moment.tv_nsec;
+}
+
+/* An editor that is passed over is scheduled again when its draft is closed. */
+static void repack_when_idle(struct editor *editor)
+{
+    struct error error;
+    pthread_mutex_lock(&editor->mutex);
+    if (repack_is_needed(editor) && !draft_any_of_entry(editor) && repack_now(editor, &error) != 0)
+        problems_log(&editor->volume->game->problems, "%s: not repacked: %s", editor->volume->label,
+                     error.message);
+    pthread_mutex_unlock(&editor->mutex);
+}
+
+static void *run_timer(void *context)
+{
+    struct editing *editing = context;
+    pthread_mutex_lock(&editing->timer_mutex);
+    while (editing->timer_runs) {
+        struct editor *editor = TAILQ_FIRST(&editing->due);
+        struct timespec due = editor ? editor->due : (struct timespec){0};
+        if (!editor) {
+            pthread_cond_wait(&editing->timer_news, &editing->timer_mutex);
+        } else if (!has_come(due)) {
+            pthread_cond_clockwait(&editing->timer_news, &editing->timer_mutex, CLOCK_MONOTONIC,
+                                   &due);
+        } else {
+            leave_queue(editing, editor);
+            pthread_mutex_unlock(&editing->timer_mutex);
+            repack_when_idle(editor);
+            pthread_mutex_lock(&editing->timer_mutex);
+        }
+    }
+    pthread_mutex_unlock(&editing->timer_mutex);
+    return NULL;
+}
+
+int editing_start_timer(struct editing *editing, struct error *error)
+{
+    editing->timer_runs = true;
+    errno = pthread_create(&editing->timer, NULL, run_timer, editing);
+    if (errno == 0)
+        return 0;
+    editing->timer_runs = false;
+    return fail_errno(error, "cannot start a thread");
+}
+
+void editing_end(struct editing *editing)
+{
+    if (!editing)
+        return;
+    pthread_mutex_lock(&editing->timer_mutex);
+    bool timer_ran = editing->timer_runs;
+    editing->timer_runs = false;
+    pthread_cond_signal(&editing->timer_news);
+    pthread_mutex_unlock(&editing->timer_mutex);
+    if (timer_ran)
+        pthread_join(editing->timer, NULL);
+
+    for (struct editor *editor = LIST_FIRST(&editing->editors), *next = NULL; editor;
+         editor = next) {
+        next = LIST_NEXT(editor, link);
+        editor->volume->editor = NULL;
+        close_editor(editor);
+    }
+    locks_release(&editing->locks);
+    pthread_mutex_destroy(&editing->mutex);
+    pthread_mutex_destroy(&editing->timer_mutex);
+    pthread_cond_destroy(&editing->timer_news);
+    free(editing);
+}

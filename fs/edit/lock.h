@@ -1,0 +1,17 @@
+/* One writer per archive. The locks are bytes of the folder itself, so they leave no file behind,
+ * end with the process, survive the archive's replacement and cost one descriptor per folder.
+ * Start it zeroed; lock it yourself. */
+#pragma once
+
+#include "formats/core/error.h"
+#include "fs/tree/map.h"
+
+struct locks {
+    struct map descriptors; /* by folder */
+};
+
+/* Takes the archive `name` in the real folder `folder`, or with NULL all in it. EBUSY if another
+ * process has it. */
+int locks_take(struct locks *locks, const char *folder, const char *name, struct error *error);
+
+void locks_release(struct locks *locks);

@@ -1,0 +1,272 @@
+#include "fs/edit/pack.h"
+
+#include "fs/edit/disk.h"
+#include "fs/edit/names.h"
+#include "fs/edit/repack.h"
+#include "fs/edit/save.h"
+#include "fs/edit/settle.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* One archive's share of the plan. */
+struct packing {
+    struct editor *editor;
+    const struct step *steps;
+    size_t count;
+    struct map changers; /* by entry: the first step that changes it */
+    struct map removed;  /* by hash: a step that removes such content */
+    struct buffer *complaints;
+    size_t *changes;
+    void (*progress)(const char *label, size_t files_done);
+};
+
+static void complain(const struct packing *packing, const struct step *step,
+                     const struct error *error)
+{
+    buffer_printf(packing->complaints, "%s: %s\n", step->name, error->message);
+}
+
+static bool matches_now(const struct editor *editor, const char *path, struct data content)
+{
+    const struct catalog_node *file = NULL;
+    struct error ignored;
+    return catalog_find(editor_archive(editor), path, false, &file, &ignored) == 0 &&
+           !file->is_folder && content_matches(editor_archive(editor), file, content);
+}
+
+/* Frames of one picture go together. Two spellings of one file, or files of two views, must agree.
+ */
+static int check_rivals(struct packing *packing, const struct step *step, struct data content,
+                        struct error *error)
+{
+    const struct step *rival =
+        step > packing->steps && strcmp(step[-1].path, step->path) == 0 ? &step[-1] : NULL;
+    const struct step **first =
+        step->entry ? map_claim(&packing->changers, step->entry, sizeof(const struct step *))
+                    : NULL;
+    if (rival && (rival->hash == step->hash || rival->is_unchanged))
+        rival = NULL;
+    if (first && !*first)
+        *first = step;
+    if (first && view_of_path((*first)->path) != view_of_path(step->path))
+        rival = *first;
+    if (!rival || (!rival->file && !step->file) ||
+        (rival->file && step->file && matches_now(packing->editor, step->path, content)))
+        return 0;
+    return fail(error, EEXIST, "%s %s the same entry differently; keep only one of the two changes",
+                rival->name, rival->file ? "changes" : "was removed, which changes");
+}
+
+/* A whole tree with no manifest holds old files next to the edited one that was packed before. */
+static bool is_outdated_copy(const struct packing *packing, const struct step *step,
+                             struct data content)
+{
+    if (!save_is_stale(packing->editor, step->path, content))
+        return false;
+    for (size_t i = 0; i < packing->count; i++) {
+        const struct step *other = &packing->steps[i];
+        bool is_related = !step->entry || (other->entry && strcmp(other->entry, step->entry) == 0);
+        if (is_related && other->file && history_was_last(&packing->editor->history, other->path))
+            return true;
+    }
+    return false;
+}
+
+static struct path key_of(const struct step *step)
+{
+    return path_printf("%d %" PRIx64, (int)view_of_path(step->path), step->hash);
+}
+
+static int save_step(struct packing *packing, const struct step *step, struct error *error)
+{
+    struct editor *editor = packing->editor;
+    struct save save = {.path = step->path, .spool = spool_adopt(step->file, true)};
+    struct store *store = NULL;
+    int status = save.spool ? spool_open(save.spool, editor->volume->game->stores, &store, error)
+                            : fail_memory(error);
+    if (status == 0 && !is_outdated_copy(packing, step, store_data(store))) {
+        /* A new file with a removed one's content is that one, renamed. */
+        struct path key = key_of(step);
+        const struct step **twin = step->entry || path_depth(step->path) != 2
+                                       ? NULL
+                                       : map_find(&packing->removed, key.text);
+        save.origin = twin && *twin ? (*twin)->path : NULL;
+        if (twin)
+            *twin = NULL;
+        status = check_rivals(packing, step, store_data(store), error);
+        if (status == 0)
+            status = names_save(editor, &save, error);
+        *packing->changes += status == 0;
+    }
+    store_put(store);
+    spool_put(save.spool);
+    return status;
+}
+
+static int remove_step(struct packing *packing, const struct step *step, struct error *error)
+{
+    struct path folder = path_folder(step->path);
+    struct path key = key_of(step);
+    const struct step **twin = map_claim(&packing->removed, key.text, sizeof(const struct step *));
+    if (twin && path_depth(step->path) == 2)
+        *twin = step;
+    int status = check_rivals(packing, step, (struct data){0}, error);
+    if (status == 0)
+        status = names_remove(packing->editor, step->path, error);
+    *packing->changes += status == 0;
+    /* The last frame takes its folder along. */
+    if (status == 0 && path_depth(folder.text) == 2)
+        status = names_remove(packing->editor, folder.text, error);
+    return status == -ENOTEMPTY ? 0 : status;
+}
+
+static int apply_steps(struct packing *packing, struct error *error)
+{
+    struct buffer refused = {0};
+    for (size_t i = 0; i < packing->count; i++)
+        if (!packing->steps[i].file && remove_step(packing, &packing->steps[i], error) != 0)
+            complain(packing, &packing->steps[i], error);
+    for (size_t i = 0; i < packing->count; i++) {
+        const struct step *step = &packing->steps[i];
+        if (packing->progress)
+            packing->progress(step->name, *packing->changes);
+        if (step->file && !step->is_unchanged && save_step(packing, step, error) != 0)
+            buffer_add(&refused, &i, sizeof i);
+    }
+    /* A frame may only be possible once the frames after it have changed. */
+    for (size_t i = refused.size / sizeof i; i-- > 0;) {
+        const struct step *step = &packing->steps[((const size_t *)refused.at)[i]];
+        if (save_step(packing, step, error) != 0)
+            complain(packing, step, error);
+    }
+    int status = buffer_status(&refused, error);
+    buffer_destroy(&refused);
+    return status == 0 ? settle_pending(packing->editor, "", packing->complaints, error) : status;
+}
+
+int pack_apply(struct editing *editing, const struct plan *plan, struct buffer *complaints,
+               size_t *changes, struct error *error)
+{
+    for (size_t first = 0, end = 0; first < plan->count; first = end) {
+        struct volume *volume = plan->steps[first].volume;
+        bool has_work = false;
+        for (; end < plan->count && plan->steps[end].volume == volume; end++)
+            has_work |= !plan->steps[end].is_unchanged;
+        if (!has_work)
+            continue;
+        struct packing packing = {.steps = &plan->steps[first],
+                                  .count = end - first,
+                                  .complaints = complaints,
+                                  .changes = changes,
+                                  .progress = plan->progress};
+        int status = editing_acquire(editing, volume, &packing.editor, error);
+        if (status == 0) {
+            status = apply_steps(&packing, error);
+            editing_release(packing.editor);
+        }
+        map_destroy(&packing.changers);
+        map_destroy(&packing.removed);
+        if (status != 0)
+            return fail_within(error, status, "%s", volume->label);
+    }
+    return buffer_status(complaints, error);
+}
+
+struct round {
+    int (*act)(struct editor *editor, struct error *error);
+    int status;
+    size_t done;
+    struct error *error;
+};
+
+static void act_or_abandon(void *context, struct editor *editor)
+{
+    struct round *round = context;
+    if (!repack_is_needed(editor))
+        return;
+    if (round->status != 0)
+        repack_abandon(editor);
+    else if ((round->status = round->act(editor, round->error)) != 0)
+        error_prefix(round->error, "%s", editor->volume->label);
+    else
+        round->done++;
+}
+
+int pack_in_place(struct editing *editing, struct error *error)
+{
+    struct round round = {.act = repack_prepare, .error = error};
+    editing_each(editing, act_or_abandon, &round);
+    round.act = repack_publish;
+    round.done = 0;
+    editing_each(editing, act_or_abandon, &round);
+    if (round.status != 0 && round.done > 0)
+        error_format(error, "%s (%zu other archives are already replaced; pack again to finish)",
+                     error->message, round.done);
+    return round.status;
+}
+
+static int write_volume(struct volume *volume, const char *path, struct error *error)
+{
+    struct arena arena = {0};
+    struct store *store = NULL;
+    int status = volume_store(volume, &store, error);
+    if (status != 0)
+        return status;
+    struct data file = store_data(store);
+    struct stat like = *store_stat(store);
+    like.st_uid = getuid();
+    like.st_gid = getgid();
+    like.st_mode |= S_IWUSR;
+    if (volume->editor && repack_is_needed(volume->editor)) {
+        status = editor_rehearse(volume->archive, error);
+        if (status == 0)
+            status = archive_repack(volume->archive, &arena, &file, error);
+    }
+    if (status == 0)
+        status = repack_write(path, file, &like, error);
+    arena_destroy(&arena);
+    store_put(store);
+    return status;
+}
+
+int pack_elsewhere(struct game *game, const char *staging, const char *output, struct error *error)
+{
+    struct path staged = path_join(staging, "output");
+    for (struct source *source = game->root; source; source = source_next(game->root, source)) {
+        struct path path = path_join(staged.text, game_path_of(game, source));
+        struct volume *volume = source->is_folder ? NULL : game_volume(game, source);
+        int status = 0;
+        if (!source->is_folder)
+            status = volume ? write_volume(volume, path.text, error) : fail_memory(error);
+        else if (mkdir(path.text, 0777) != 0)
+            status = fail_errno(error, "cannot create %s", path.text);
+        if (status != 0)
+            return fail_within(error, status, "%s", source->path);
+    }
+    struct path folder = path_folder(output);
+    /* NFS has no RENAME_NOREPLACE; the caller has looked a moment ago. */
+    if (renameat2(AT_FDCWD, staged.text, AT_FDCWD, output, RENAME_NOREPLACE) != 0 &&
+        (errno != EINVAL || rename(staged.text, output) != 0))
+        return fail_errno(error, "cannot create %s", output);
+    return disk_sync(folder.text, error);
+}
+
+int pack_mark(const struct plan *plan, struct manifest *manifest, struct error *error)
+{
+    int status = 0;
+    for (size_t i = 0; status == 0 && i < plan->count; i++) {
+        const struct step *step = &plan->steps[i];
+        struct manifest_line line = {step->hash, step->file ? MANIFEST_PACKED : MANIFEST_REMOVED};
+        const struct manifest_line *old = map_find(&manifest->lines, step->name);
+        /* The hash stays that of what was extracted: the next `extract` must not take the user's
+         * file for its own. */
+        if (step->file)
+            line.hash = old ? old->hash : 0;
+        if (!step->is_unchanged)
+            status = manifest_set(manifest, step->name, line, error);
+    }
+    return status;
+}

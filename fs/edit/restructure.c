@@ -1,0 +1,256 @@
+#include "fs/edit/restructure.h"
+
+#include "formats/core/limits.h"
+#include "fs/edit/remarks.h"
+#include "fs/edit/save.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static bool is_same_item(const struct archive *start, const struct catalog_node *was,
+                         const struct archive *archive, const struct catalog_node *node)
+{
+    if (!was->item || !node->item)
+        return !was->item && !node->item && strcmp(was->name, node->name) == 0;
+    return item_entry(start, was->item)->id == item_entry(archive, node->item)->id &&
+           strcmp(was->item->stem, node->item->stem) == 0;
+}
+
+static int find_again(const struct archive *start, const char *path, const struct archive *archive,
+                      const struct catalog_node **out, struct error *error)
+{
+    const struct catalog_node *was = NULL;
+    const struct catalog_node *view = NULL;
+    int status = catalog_find(start, path, false, &was, error);
+    if (status == 0)
+        status = catalog_view(archive, view_of_path(path), &view, error);
+    if (status != 0)
+        return status;
+    *out = catalog_child_any_case(archive, view, was->name);
+    const struct catalog_node *children = catalog_children(archive, view);
+    for (uint32_t i = 0; !*out || !is_same_item(start, was, archive, *out); i++) {
+        if (i == view->child_count)
+            return fail(error, ENOENT, "it is no longer in the archive");
+        *out = &children[i];
+    }
+    return 0;
+}
+
+static int unsupported(const struct archive *archive, const char *what, struct error *error)
+{
+    return fail(error, ENOTSUP, "this %s cannot have %s; files can only be overwritten",
+                archive->format->title, what);
+}
+
+/* Carries out and destroys the transaction. It clears the pending items too, so that a crash
+ * cannot make them apply twice. */
+static int finish(struct editor *editor, const char *path, int status,
+                  struct transaction *transaction, struct error *error)
+{
+    if (status == 0)
+        status = edit_drop_idle_changes(&transaction->edit, editor_archive(editor), error);
+    bool changes = transaction->edit.change_count > 0;
+    if (changes)
+        transaction_remember(transaction, path, path_name(path));
+    if (status == 0)
+        status = editor_transact(editor, transaction, error);
+    if (status == 0 && changes)
+        remark_accepted(editor, path, &transaction->edit);
+    transaction_destroy(transaction);
+    return status;
+}
+
+int restructure_remove(struct editor *editor, const struct archive *start, const char *path,
+                       struct error *error)
+{
+    const struct archive *archive = editor_archive(editor);
+    const struct catalog_node *node = NULL;
+    struct transaction transaction = {0};
+    int status = find_again(start, path, archive, &node, error);
+    if (status != 0)
+        return status == -ENOENT ? 0 : status;
+    status = node->item && archive->format->remove
+                 ? archive->format->remove(archive, node->item, &transaction.edit, error)
+                 : unsupported(archive, "this removed", error);
+    transaction_clear(&transaction, editor, path);
+
+    return finish(editor, path, status, &transaction, error);
+}
+
+int restructure_rename(struct editor *editor, const struct archive *start, const char *from,
+                       const char *to, struct error *error)
+{
+    const struct archive *archive = editor_archive(editor);
+    const struct catalog_node *node = NULL;
+    struct transaction transaction = {0};
+    int status = find_again(start, from, archive, &node, error);
+    if (status != 0)
+        return status == -ENOENT ? 0 : status;
+    status =
+        node->item && archive->format->rename
+            ? archive->format->rename(archive, node->item, path_name(to), &transaction.edit, error)
+            : unsupported(archive, "this renamed", error);
+    transaction_clear(&transaction, editor, from);
+    transaction_remember(&transaction, from, path_name(from));
+    return finish(editor, to, status, &transaction, error);
+}
+
+/* The format may have put the name in capitals. */
+static const struct catalog_node *find_any_case(const struct archive *archive, const char *path)
+{
+    const struct catalog_node *node = NULL;
+    struct error ignored;
+    catalog_find(archive, path, true, &node, &ignored);
+    return node;
+}
+
+static bool is_being_removed(const struct editor *editor, const struct catalog_node *node)
+{
+    struct buffer path = {0};
+    catalog_path(node, &path);
+    bool removed = editor_is_removed(editor, buffer_text(&path));
+    buffer_destroy(&path);
+    return removed;
+}
+
+int restructure_file(struct editor *editor, const struct pending *file, struct error *error)
+{
+    const struct archive *archive = editor_archive(editor);
+    struct transaction transaction = {0};
+    struct store *store = NULL;
+    int status = save_open_spool(editor, file->spool, &store, error);
+    if (status == 0) {
+        struct new_file new_file = {view_of_path(file->path), path_name(file->path),
+                                    store_data(store), file->attribute};
+        /* Looking the name up first would list a growing archive once per new file. */
+        const struct catalog_node *node = file->origin ? find_any_case(archive, file->path) : NULL;
+        if (!node)
+            status = archive->format->create
+                         ? archive->format->create(archive, &new_file, &transaction.edit, error)
+                         : unsupported(archive, "entries added", error);
+        if (status != 0)
+            node = find_any_case(archive, file->path);
+        if (node && !node->is_folder && !is_being_removed(editor, node)) {
+            edit_destroy(&transaction.edit);
+            status = content_import(archive, node, new_file.content, &transaction.edit, error);
+        } else if (node && status == 0) {
+            status = fail(error, EEXIST, "the name is taken");
+        }
+    }
+    transaction_clear(&transaction, editor, file->path);
+    status = finish(editor, file->path, status, &transaction, error);
+    store_put(store);
+    return status;
+}
+
+struct frames {
+    struct buffer list;   /* of struct new_frame */
+    struct buffer stores; /* of pointers */
+};
+
+static int add_pending_frame(struct editor *editor, const struct pending *item,
+                             struct frames *frames, struct error *error)
+{
+    struct store *store = NULL;
+    const char *extension = strrchr(item->path, '.');
+    if (item->kind != PENDING_FILE || path_depth(item->path) != 3 || !extension ||
+        strcasecmp(extension, ".png") != 0)
+        return fail(error, EINVAL, "%s: a folder of frames holds only .png files",
+                    path_name(item->path));
+
+    /* A pooled store: an animation may have more frames than there are descriptors. */
+    int status = editor->all_or_nothing ? save_open_spool(editor, item->spool, &store, error)
+                                        : store_open(editor->volume->game->stores,
+                                                     item->spool->path, STORE_OWN, &store, error);
+    if (status == 0) {
+        struct new_frame frame = {.name = path_name(item->path), .content = store_data(store)};
+        buffer_add(&frames->list, &frame, sizeof frame);
+        buffer_add(&frames->stores, &store, sizeof(struct store *));
+        status = buffer_status(&frames->stores, error);
+    }
+    if (status != 0)
+        store_put(store);
+    return status;
+}
+
+static int gather_frames(struct editor *editor, const struct pending_list *items, const char *path,
+                         const struct catalog_node *node, struct frames *frames,
+                         struct error *error)
+{
+    const struct catalog_node *children =
+        node ? catalog_children(editor_archive(editor), node) : NULL;
+    for (uint32_t i = 0; children && i < node->child_count; i++) {
+        struct path child = path_join(path, children[i].name);
+        struct new_frame frame = {.name = children[i].name, .kept = true, .kept_frame = i};
+        if (!pending_find(items, child.text))
+            buffer_add(&frames->list, &frame, sizeof frame);
+    }
+    int status = node && !children ? fail_memory(error) : 0;
+    for (size_t i = pending_first_below(items, path);
+         status == 0 && i < items->count && path_within(items->items[i]->path, path); i++)
+        if (items->items[i]->kind != PENDING_REMOVED)
+            status = add_pending_frame(editor, items->items[i], frames, error);
+    return status == 0 ? buffer_status(&frames->list, error) : status;
+}
+
+/* By number, so that 9.png comes before 10.png. */
+static int compare_frames(const void *a, const void *b)
+{
+    const char *left = ((const struct new_frame *)a)->name;
+    const char *right = ((const struct new_frame *)b)->name;
+    unsigned long left_number = strtoul(left, NULL, 10);
+    unsigned long right_number = strtoul(right, NULL, 10);
+    if (left_number != right_number)
+        return left_number < right_number ? -1 : 1;
+    return strverscmp(left, right);
+}
+
+static int check_folder(const struct archive *archive, const char *path,
+                        const struct catalog_node *node, struct error *error)
+{
+    if (view_of_path(path) != VIEW_IMAGES)
+        return fail(error, ENOTSUP, "only images/ can hold folders");
+    if (!archive->format->set_frames || (node && (!node->is_folder || !node->item)))
+        return unsupported(archive, "frames added, removed or resized", error);
+    return 0;
+}
+
+int restructure_folder(struct editor *editor, const struct pending_list *items, const char *path,
+                       struct error *error)
+{
+    const struct archive *archive = editor_archive(editor);
+    const struct catalog_node *node = find_any_case(archive, path);
+    const struct pending *own = pending_find(items, path);
+    size_t first = pending_first_below(items, path);
+    if (first == items->count || !path_within(items->items[first]->path, path))
+        return 0;
+
+    struct frames frames = {0};
+    struct transaction transaction = {0};
+    int status = check_folder(archive, path, node, error);
+    /* A folder that was made or moved here holds all its frames itself. */
+    if (status == 0)
+        status = gather_frames(editor, items, path, own ? NULL : node, &frames, error);
+    struct new_folder folder = {.name = path_name(path),
+                                .item = node ? node->item : NULL,
+                                .frames = (const struct new_frame *)frames.list.at,
+                                .frame_count = frames.list.size / sizeof(struct new_frame),
+                                .attribute = own ? own->attribute : NULL};
+    if (status == 0 && (folder.frame_count == 0 || folder.frame_count > LIMIT_FRAMES))
+        status =
+            fail(error, EINVAL,
+                 "an animation has from 1 to %" PRIu32 " frames; to delete it, remove its folder",
+                 LIMIT_FRAMES);
+    if (status == 0) {
+        qsort(frames.list.at, folder.frame_count, sizeof(struct new_frame), compare_frames);
+        status = archive->format->set_frames(archive, &folder, &transaction.edit, error);
+    }
+    transaction_clear(&transaction, editor, path);
+    status = finish(editor, path, status, &transaction, error);
+    for (size_t i = 0; i < frames.stores.size / sizeof(struct store *); i++)
+        store_put(((struct store **)frames.stores.at)[i]);
+    buffer_destroy(&frames.stores);
+    buffer_destroy(&frames.list);
+    return status;
+}

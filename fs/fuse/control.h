@@ -1,0 +1,24 @@
+/* How commands reach the daemon: an ioctl on the mount's root, which read-only mounts allow too.
+ * The answer is a JSON object, fetched in parts. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/ioctl.h>
+
+#define CONTROL_TEXT_BYTES 16000
+
+enum control_command {
+    CONTROL_MORE, /* the part of the answer `token` from `offset` on */
+    CONTROL_STATUS,
+    CONTROL_COMMIT,
+    CONTROL_REVERT /* `text` is a path from the root */
+};
+
+struct control_message {
+    uint64_t command;
+    uint64_t token;
+    uint64_t offset;
+    char text[CONTROL_TEXT_BYTES]; /* ended by NUL; an answer is complete when a part is not full */
+};
+
+#define CONTROL_REQUEST _IOWR('R', 0xE1, struct control_message)

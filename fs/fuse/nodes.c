@@ -1,0 +1,266 @@
+#include "fs/fuse/nodes.h"
+
+#include <stdlib.h>
+
+#define FIRST_BUCKET_COUNT 1024
+#define MIXER UINT64_C(0x9E3779B97F4A7C15)
+
+bool nodes_init(struct nodes *nodes, struct source *root, struct facts facts, bool contents_change)
+{
+    *nodes = (struct nodes){
+        .mutex = PTHREAD_MUTEX_INITIALIZER,
+        .root = {.source = root, .number = FUSE_ROOT_ID, .facts = facts},
+        .buckets = calloc(FIRST_BUCKET_COUNT, sizeof(struct node *)),
+        .contents_change = contents_change,
+    };
+    nodes->bucket_count = nodes->buckets ? FIRST_BUCKET_COUNT : 0;
+    return nodes->buckets != NULL;
+}
+
+void nodes_each(struct nodes *nodes, void (*visit)(struct node *node))
+{
+    for (size_t i = 0; i < nodes->bucket_count; i++) {
+        for (struct node *node = nodes->buckets[i], *next = NULL; node; node = next) {
+            next = node->next_in_bucket;
+            visit(node);
+        }
+    }
+}
+
+static void free_node(struct node *node)
+{
+    free(node->name);
+    free(node);
+}
+
+void nodes_destroy(struct nodes *nodes)
+{
+    nodes_each(nodes, free_node);
+    free(nodes->buckets);
+}
+
+struct node *nodes_from_id(struct nodes *nodes, fuse_ino_t id)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands back the address we gave it. */
+    return id == FUSE_ROOT_ID ? &nodes->root : (struct node *)(uintptr_t)id;
+}
+
+fuse_ino_t nodes_id_of(const struct nodes *nodes, const struct node *node)
+{
+    return node == &nodes->root ? FUSE_ROOT_ID : (uintptr_t)node;
+}
+
+static bool prepend(char **start, const char *limit, const char *name)
+{
+    size_t length = strlen(name);
+    bool has_more = **start != '\0';
+    if ((size_t)(*start - limit) < length + has_more)
+        return false;
+    if (has_more)
+        *--*start = '/';
+    *start = memcpy(*start - length, name, length);
+    return true;
+}
+
+int nodes_place(struct nodes *nodes, const struct node *node, const char *name,
+                struct node_place *out)
+{
+    char *start = out->path.text + sizeof out->path.text - 1;
+    *start = '\0';
+    out->place = (struct place){node->source, start};
+    if (name && node->source->is_folder) {
+        out->place.source = source_child(node->source, name, false);
+        return out->place.source ? 0 : -ENOENT;
+    }
+    bool fits = !name || prepend(&start, out->path.text, name);
+    pthread_mutex_lock(&nodes->mutex);
+    for (; fits && node->is_inside; node = node->parent)
+        fits = prepend(&start, out->path.text, node->name);
+    pthread_mutex_unlock(&nodes->mutex);
+    out->place.path = start;
+    return fits ? 0 : -ENAMETOOLONG;
+}
+
+static uint64_t hash_name(uint64_t seed, const char *name)
+{
+    return bytes_hash((struct bytes){(const uint8_t *)name, strlen(name)}) + seed * MIXER;
+}
+
+uint64_t nodes_number(const struct nodes *nodes, const struct node *parent, const char *name,
+                      const struct facts *facts)
+{
+    uint64_t number = hash_name(parent->number, name);
+    if (nodes->contents_change)
+        number ^= facts->identity * MIXER;
+    /* Never 0, which hides an entry, nor the root's. */
+    return number >> 1 | 2;
+}
+
+static struct node **bucket_of(const struct nodes *nodes, const struct node *parent,
+                               const char *name)
+{
+    return &nodes->buckets[(hash_name((uintptr_t)parent, name) >> 20) & (nodes->bucket_count - 1)];
+}
+
+static void link_node(struct nodes *nodes, struct node *node)
+{
+    struct node **bucket = bucket_of(nodes, node->parent, node->name);
+    node->next_in_bucket = *bucket;
+    *bucket = node;
+}
+
+static void unlink_node(struct nodes *nodes, const struct node *node)
+{
+    struct node **link = bucket_of(nodes, node->parent, node->name);
+    while (*link != node)
+        link = &(*link)->next_in_bucket;
+    *link = node->next_in_bucket;
+}
+
+static void grow_if_crowded(struct nodes *nodes)
+{
+    struct node **old = nodes->buckets;
+    size_t old_count = nodes->bucket_count;
+    struct node **grown =
+        nodes->count > old_count ? calloc(old_count * 4, sizeof(struct node *)) : NULL;
+    if (!grown)
+        return;
+    nodes->buckets = grown;
+    nodes->bucket_count = old_count * 4;
+    for (size_t i = 0; i < old_count; i++) {
+        while (old[i]) {
+            struct node *node = old[i];
+            old[i] = node->next_in_bucket;
+            link_node(nodes, node);
+        }
+    }
+    free(old);
+}
+
+static struct node *find_listed(const struct nodes *nodes, const struct node *parent,
+                                const char *name)
+{
+    struct node *node = *bucket_of(nodes, parent, name);
+    while (node && !(node->is_listed && node->parent == parent && strcmp(node->name, name) == 0))
+        node = node->next_in_bucket;
+    return node;
+}
+
+static struct node *add_node(struct nodes *nodes, struct node *parent, const char *name,
+                             const struct facts *facts)
+{
+    struct node *node = malloc(sizeof *node);
+    char *own_name = strdup(name);
+    if (!node || !own_name) {
+        free(node);
+        free(own_name);
+        return NULL;
+    }
+    bool is_inside = !parent->source->is_folder;
+    *node = (struct node){
+        .source = is_inside ? parent->source : source_child(parent->source, name, false),
+        .is_inside = is_inside,
+        .number = nodes_number(nodes, parent, name, facts),
+        .parent = parent,
+        .name = own_name,
+        .facts = *facts,
+    };
+    parent->references++;
+    nodes->count++;
+    grow_if_crowded(nodes);
+    link_node(nodes, node);
+    return node;
+}
+
+static bool still_shows(const struct nodes *nodes, const struct node *node,
+                        const struct facts *facts)
+{
+    return !nodes->contents_change ||
+           (node->facts.is_folder == facts->is_folder && node->facts.identity == facts->identity);
+}
+
+struct node *nodes_obtain(struct nodes *nodes, struct node *parent, const char *name,
+                          const struct facts *facts, bool listed, uint32_t position)
+{
+    pthread_mutex_lock(&nodes->mutex);
+    struct node *node = listed ? find_listed(nodes, parent, name) : NULL;
+    if (node && !still_shows(nodes, node, facts)) {
+        node->is_listed = false;
+        node = NULL;
+    }
+    if (!node && (node = add_node(nodes, parent, name, facts)))
+        node->is_listed = listed;
+    if (node) {
+        node->references++;
+        node->position = position ? position : node->position;
+    }
+    pthread_mutex_unlock(&nodes->mutex);
+    return node;
+}
+
+struct node *nodes_find(struct nodes *nodes, const struct node *parent, const char *name)
+{
+    pthread_mutex_lock(&nodes->mutex);
+    struct node *node = find_listed(nodes, parent, name);
+    if (node)
+        node->references++;
+    pthread_mutex_unlock(&nodes->mutex);
+    return node;
+}
+
+void nodes_hold(struct nodes *nodes, struct node *node)
+{
+    pthread_mutex_lock(&nodes->mutex);
+    node->references++;
+    pthread_mutex_unlock(&nodes->mutex);
+}
+
+static void drop_references(struct nodes *nodes, struct node *node, uint64_t count)
+{
+    while (node != &nodes->root && (node->references -= count) == 0) {
+        struct node *parent = node->parent;
+        unlink_node(nodes, node);
+        nodes->count--;
+        free_node(node);
+        node = parent;
+        count = 1;
+    }
+}
+
+void nodes_forget(struct nodes *nodes, struct node *node, uint64_t count)
+{
+    pthread_mutex_lock(&nodes->mutex);
+    drop_references(nodes, node, count);
+    pthread_mutex_unlock(&nodes->mutex);
+}
+
+void nodes_unlist(struct nodes *nodes, const struct node *parent, const char *name)
+{
+    pthread_mutex_lock(&nodes->mutex);
+    struct node *node = find_listed(nodes, parent, name);
+    if (node)
+        node->is_listed = false;
+    pthread_mutex_unlock(&nodes->mutex);
+}
+
+void nodes_move(struct nodes *nodes, const struct node *parent, const char *name,
+                struct node *new_parent, const char *new_name)
+{
+    nodes_unlist(nodes, new_parent, new_name);
+    pthread_mutex_lock(&nodes->mutex);
+    struct node *node = find_listed(nodes, parent, name);
+    char *own_name = node ? strdup(new_name) : NULL;
+    if (own_name) {
+        struct node *old_parent = node->parent;
+        unlink_node(nodes, node);
+        free(node->name);
+        node->name = own_name;
+        node->parent = new_parent;
+        new_parent->references++;
+        link_node(nodes, node);
+        drop_references(nodes, old_parent, 1);
+    } else if (node) {
+        node->is_listed = false;
+    }
+    pthread_mutex_unlock(&nodes->mutex);
+}

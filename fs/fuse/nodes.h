@@ -1,0 +1,69 @@
+/* The inodes that the kernel knows. A node's address is its id. Safe from any thread. */
+#pragma once
+
+#include "fs/tree/tree.h"
+
+#include <fuse_lowlevel.h>
+
+struct node {
+    struct source *source;
+    bool is_inside;  /* below its archive's own folder */
+    uint64_t number; /* st_ino */
+
+    /* Guarded by the table's mutex. */
+    struct node *parent;
+    char *name;
+    struct node *next_in_bucket;
+    bool is_listed;      /* found by its name; otherwise it lives on only for those who have it */
+    uint64_t references; /* the kernel's lookups, our own, and one per child */
+    uint32_t position;   /* where a listing of its folder goes on after it; 0 if unknown */
+    struct facts facts;
+    struct opening *opening; /* see openings.h */
+};
+
+struct nodes {
+    pthread_mutex_t mutex;
+    struct node root;
+    struct node **buckets; /* all other nodes, by parent and name */
+    size_t bucket_count;
+    size_t count;
+    bool contents_change;
+};
+
+bool nodes_init(struct nodes *nodes, struct source *root, struct facts facts, bool contents_change);
+void nodes_destroy(struct nodes *nodes);
+
+struct node *nodes_from_id(struct nodes *nodes, fuse_ino_t id);
+fuse_ino_t nodes_id_of(const struct nodes *nodes, const struct node *node);
+
+/* A place with room for its path. It must not be moved. */
+struct node_place {
+    struct place place;
+    struct path path;
+};
+
+/* The place of the node, or with a name that of its child. ENOENT or ENAMETOOLONG if none. */
+int nodes_place(struct nodes *nodes, const struct node *node, const char *name,
+                struct node_place *out);
+
+/* st_ino for a child, whether or not it has a node. */
+uint64_t nodes_number(const struct nodes *nodes, const struct node *parent, const char *name,
+                      const struct facts *facts);
+
+/* A reference to the node that shows these facts: a new one if the content has changed. An unlisted
+ * one is always new and leaves the listed one alone. NULL if memory runs out. */
+struct node *nodes_obtain(struct nodes *nodes, struct node *parent, const char *name,
+                          const struct facts *facts, bool listed, uint32_t position);
+
+/* A reference to the listed node, or NULL. */
+struct node *nodes_find(struct nodes *nodes, const struct node *parent, const char *name);
+
+void nodes_hold(struct nodes *nodes, struct node *node);
+void nodes_forget(struct nodes *nodes, struct node *node, uint64_t count);
+
+void nodes_unlist(struct nodes *nodes, const struct node *parent, const char *name);
+void nodes_move(struct nodes *nodes, const struct node *parent, const char *name,
+                struct node *new_parent, const char *new_name);
+
+/* Visits every node, once no other thread is left. */
+void nodes_each(struct nodes *nodes, void (*visit)(struct node *node));

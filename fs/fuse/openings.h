@@ -1,0 +1,42 @@
+/* Open files on a writable mount.
+ *
+ * All who have one inode open share its pages in the kernel, so they share one opening: the bytes
+ * as they were when the first reader came, or a writer's draft. A writer therefore gets an inode of
+ * its own. Its open is answered with ESTALE, upon which the kernel looks the name up again, and
+ * that lookup is given an unlisted node. Readers thus never see half a save. */
+#pragma once
+
+#include "fs/edit/draft.h"
+#include "fs/fuse/filesystem.h"
+
+struct opening {
+    unsigned handles; /* guarded by the node table's mutex */
+    struct draft *draft;
+    struct reader reader; /* if there is no draft */
+};
+
+/* Each success is ended by openings_close(). */
+int openings_read(struct filesystem *filesystem, struct node *node);
+int openings_write(struct filesystem *filesystem, struct node *node, pid_t thread, bool truncate);
+
+/* Gives a node a draft, which it takes over whatever the result. */
+int openings_adopt(struct filesystem *filesystem, struct node *node, struct draft *draft);
+
+void openings_close(struct filesystem *filesystem, struct node *node);
+
+/* The opening of a node that the caller has open. */
+struct opening *openings_of(struct filesystem *filesystem, const struct node *node);
+
+/* The node's facts, with its draft's size if it has one. */
+struct facts openings_facts(struct filesystem *filesystem, const struct node *node);
+
+/* A reference to the node of a new file that is still being written, or NULL. */
+struct node *openings_find_showing(struct filesystem *filesystem, const struct node *parent,
+                                   const char *name);
+
+/* Whether this thread's lookup comes from an open for writing that was sent back. */
+bool openings_is_reserved(struct filesystem *filesystem, pid_t thread, const struct node *parent,
+                          const char *name);
+
+/* Ends what the kernel never released. */
+void openings_abandon_all(struct filesystem *filesystem);

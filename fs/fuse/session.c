@@ -1,0 +1,158 @@
+#include "fs/fuse/session.h"
+
+#include "fs/fuse/openings.h"
+#include "fs/fuse/prefetch.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define FUSE_DEVICE "/dev/fuse"
+
+/* Edits wait for one another, each holding a thread, and reads must get past them. */
+#define THREADS_MAX 64
+
+static void negotiate(void *context, struct fuse_conn_info *connection)
+{
+    struct filesystem *filesystem = context;
+    const unsigned no_opens = FUSE_CAP_NO_OPEN_SUPPORT | FUSE_CAP_NO_OPENDIR_SUPPORT;
+    filesystem->kernel_skips_opens = (connection->capable & no_opens) == no_opens;
+    /* An inode's content never changes behind the kernel's back, so it need not ask before each
+     * read; and attributes are wanted with every listing, not only when it guesses so. */
+    connection->want &=
+        ~(unsigned)(FUSE_CAP_AUTO_INVAL_DATA | FUSE_CAP_READDIRPLUS_AUTO | FUSE_CAP_SPLICE_READ);
+    connection->want |= connection->capable & FUSE_CAP_SPLICE_WRITE;
+}
+
+static int check_device(struct error *error)
+{
+    if (access(FUSE_DEVICE, R_OK | W_OK) == 0)
+        return 0;
+    if (errno == ENOENT)
+        return fail(error, ENOENT,
+                    FUSE_DEVICE
+                    " is missing. Load the module (sudo modprobe fuse), or start the container "
+                    "with --device " FUSE_DEVICE "; `relicfs extract` works without it");
+    return fail(error, EACCES,
+                FUSE_DEVICE " may not be used. Allow it (sudo chmod 666 " FUSE_DEVICE
+                            "); `relicfs extract` works without it");
+}
+
+static struct fuse_session *new_session(struct filesystem *filesystem, const char *extra_options)
+{
+    bool writable = filesystem->editing != NULL;
+    struct fuse_lowlevel_ops handlers = {.init = negotiate};
+    browse_add_handlers(&handlers, writable);
+    contents_add_handlers(&handlers, writable);
+    commands_add_handlers(&handlers);
+    if (writable)
+        changes_add_handlers(&handlers);
+
+    struct path source = path_printf("fsname=%s", filesystem->game->root->path);
+    struct fuse_args arguments = FUSE_ARGS_INIT(0, NULL);
+    struct fuse_session *session = NULL;
+    char *options = NULL;
+    if (fuse_opt_add_opt(&options, writable ? "rw" : "ro") == 0 &&
+        fuse_opt_add_opt(&options, "noatime,subtype=" MOUNT_SUBTYPE) == 0 &&
+        fuse_opt_add_opt_escaped(&options, source.text) == 0 &&
+        (!*extra_options || fuse_opt_add_opt(&options, extra_options) == 0) &&
+        fuse_opt_add_arg(&arguments, MOUNT_SUBTYPE) == 0 &&
+        fuse_opt_add_arg(&arguments, "-o") == 0 && fuse_opt_add_arg(&arguments, options) == 0)
+        session = fuse_session_new(&arguments, &handlers, sizeof handlers, filesystem);
+    fuse_opt_free_args(&arguments);
+    free(options);
+    return session;
+}
+
+int session_mount(struct game *game, struct editing *editing, const char *mount_point,
+                  const char *extra_options, struct filesystem **out, struct error *error)
+{
+    struct facts root = {0};
+    int status = check_device(error);
+    if (status != 0)
+        return status;
+    struct filesystem *filesystem = calloc(1, sizeof *filesystem);
+    if (!filesystem)
+        return fail_memory(error);
+    filesystem->game = game;
+    filesystem->editing = editing;
+    filesystem->owner = getuid();
+    filesystem->group = getgid();
+    pthread_mutex_init(&filesystem->mutex, NULL);
+
+    if (tree_stat(game, (struct place){game->root, ""}, true, &root) != 0 ||
+        !nodes_init(&filesystem->nodes, game->root, root, editing != NULL) ||
+        !(filesystem->session = new_session(filesystem, extra_options)) ||
+        fuse_set_signal_handlers(filesystem->session) != 0)
+        status = fail(error, EINVAL, "cannot start FUSE");
+    else if (fuse_session_mount(filesystem->session, mount_point) != 0)
+        status = fail(error, EIO,
+                      "%s: cannot mount there. The folder must be yours, and fusermount3 "
+                      "(package fuse3) installed; `relicfs extract` works without FUSE",
+                      mount_point);
+    if (status == 0)
+        *out = filesystem;
+    else
+        session_end(filesystem);
+    return status;
+}
+
+/* They block all signals, so that the one that ends the loop reaches the thread that runs it. */
+static int start_helper_threads(struct filesystem *filesystem, struct error *error)
+{
+    sigset_t all;
+    sigset_t before;
+    int status = 0;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    if (filesystem->editing)
+        status = editing_start_timer(filesystem->editing, error);
+    else
+        filesystem->prefetcher = prefetcher_start(filesystem);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return status;
+}
+
+static void serve_until_prefetcher_stops(struct filesystem *filesystem)
+{
+    struct fuse_buf request = {0};
+    struct pollfd device = {.fd = fuse_session_fd(filesystem->session), .events = POLLIN};
+    while (!prefetcher_has_stopped(filesystem->prefetcher))
+        if (poll(&device, 1, 1) > 0 && fuse_session_receive_buf(filesystem->session, &request) > 0)
+            fuse_session_process_buf(filesystem->session, &request);
+    free(request.mem);
+}
+
+int session_serve(struct filesystem *filesystem, struct error *error)
+{
+    struct fuse_loop_config *config = fuse_loop_cfg_create();
+    int status = config ? start_helper_threads(filesystem, error) : fail_memory(error);
+    if (status == 0) {
+        fuse_loop_cfg_set_max_threads(config, THREADS_MAX);
+        /* A positive result is the signal that stopped it. */
+        status = fuse_session_loop_mt(filesystem->session, config);
+        status = status < 0 ? fail(error, -status, "FUSE failed: %s", strerror(-status)) : 0;
+    }
+    fuse_loop_cfg_destroy(config);
+    serve_until_prefetcher_stops(filesystem);
+    return status;
+}
+
+void session_end(struct filesystem *filesystem)
+{
+    if (!filesystem)
+        return;
+    prefetcher_destroy(filesystem->prefetcher);
+    if (filesystem->session) {
+        fuse_session_unmount(filesystem->session);
+        fuse_remove_signal_handlers(filesystem->session);
+        fuse_session_destroy(filesystem->session);
+    }
+    openings_abandon_all(filesystem);
+    nodes_destroy(&filesystem->nodes);
+    for (size_t i = 0; i < REPLIES_MAX; i++)
+        free(filesystem->replies[i]);
+    pthread_mutex_destroy(&filesystem->mutex);
+    free(filesystem);
+}

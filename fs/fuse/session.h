@@ -1,0 +1,19 @@
+/* A mount's life: mounting, serving and unmounting. */
+#pragma once
+
+#include "fs/edit/editing.h"
+
+#define MOUNT_SUBTYPE "relicfs"
+
+struct filesystem;
+
+/* `editing` is NULL for a read-only mount, and `extra_options` "" or more options for libfuse.
+ * Requests wait until session_serve(). Starts no thread, so the process may still fork. */
+int session_mount(struct game *game, struct editing *editing, const char *mount_point,
+                  const char *extra_options, struct filesystem **out, struct error *error);
+
+/* Answers requests until the filesystem is unmounted or a signal asks to stop. */
+int session_serve(struct filesystem *filesystem, struct error *error);
+
+/* Unmounts if that is still needed. Accepts NULL. */
+void session_end(struct filesystem *filesystem);

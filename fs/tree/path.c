@@ -1,0 +1,82 @@
+#include "fs/tree/path.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct path path_printf(const char *format, ...)
+{
+    struct path path;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(path.text, sizeof path.text, format, arguments);
+    va_end(arguments);
+    if (length < 0 || (size_t)length >= sizeof path.text)
+        path.text[0] = '\0';
+    return path;
+}
+
+struct path path_join(const char *folder, const char *name)
+{
+    bool needs_slash = *folder && *name && strcmp(folder, "/") != 0;
+    return path_printf("%s%s%s", folder, needs_slash ? "/" : "", name);
+}
+
+struct path path_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return path_printf("%.*s", slash ? (int)(slash - path) + (slash == path) : 0, path);
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+size_t path_depth(const char *path)
+{
+    size_t depth = *path != '\0';
+    for (; *path; path++)
+        depth += *path == '/';
+    return depth;
+}
+
+const char *path_within(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    if (strncmp(path, folder, length) != 0)
+        return NULL;
+    if (length == 0 || folder[length - 1] == '/' || path[length] == '\0')
+        return path + length;
+    return path[length] == '/' ? path + length + 1 : NULL;
+}
+
+int path_locate(const char *path, struct path *out, struct error *error)
+{
+    struct path trimmed = path_printf("%s", path);
+    for (size_t end = strlen(trimmed.text); end > 1 && trimmed.text[end - 1] == '/'; end--)
+        trimmed.text[end - 1] = '\0';
+    const char *name = path_name(trimmed.text);
+    bool has_own_name = *name && strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
+    struct path folder = has_own_name ? path_folder(trimmed.text) : trimmed;
+    struct path real;
+    if (!realpath(has_own_name && !*folder.text ? "." : folder.text, real.text))
+        return fail_errno(error, "%s", path);
+    *out = path_join(real.text, has_own_name ? name : "");
+    return 0;
+}
+
+bool path_is_scratch(const char *path)
+{
+    for (const char *name = path; *name;) {
+        size_t length = strcspn(name, "/");
+        if (*name == '.' || (length > 0 && name[length - 1] == '~') ||
+            (length > 4 && strncasecmp(name + length - 4, ".bak", 4) == 0))
+            return true;
+        name += length + (name[length] == '/');
+    }
+    return false;
+}

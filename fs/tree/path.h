@@ -1,0 +1,36 @@
+/* Paths, on disk and inside an archive's tree. */
+#pragma once
+
+#include "formats/core/error.h"
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Held by value. One that did not fit is empty, which no system call accepts. */
+struct path {
+    char text[PATH_MAX];
+};
+
+struct path path_printf(const char *format, ...) PRINTF_LIKE(1);
+
+/* FOLDER/NAME; just one of them if the other is empty. */
+struct path path_join(const char *folder, const char *name);
+
+/* All before the last slash: "" if there is none, "/" if that is all. */
+struct path path_folder(const char *path);
+
+const char *path_name(const char *path);
+
+/* How many names it has. */
+size_t path_depth(const char *path);
+
+/* What follows `folder` and a slash, "" for the folder itself, or NULL if `path` is elsewhere. */
+const char *path_within(const char *path, const char *folder);
+
+/* An absolute path with all links resolved but for the last name, which need not exist. It never
+ * touches that last name, so it is safe on a dead mount point. */
+int path_locate(const char *path, struct path *out, struct error *error);
+
+/* Whether some name in it is an editor's: a dotfile, or one that ends in ~ or .bak. */
+bool path_is_scratch(const char *path);

@@ -1,0 +1,104 @@
+#include "fs/tree/pending.h"
+
+#include "fs/tree/path.h"
+
+#include <stdlib.h>
+
+static size_t lower_bound(const struct pending_list *list, const char *path)
+{
+    size_t first = 0;
+    for (size_t end = list->count; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        if (strcmp(list->items[middle]->path, path) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
+const struct pending *pending_find(const struct pending_list *list, const char *path)
+{
+    size_t at = lower_bound(list, path);
+    return at < list->count && strcmp(list->items[at]->path, path) == 0 ? list->items[at] : NULL;
+}
+
+size_t pending_first_below(const struct pending_list *list, const char *folder)
+{
+    struct path prefix = path_printf("%s/", folder);
+    return *folder ? lower_bound(list, prefix.text) : 0;
+}
+
+static size_t size_of_text(const char *text)
+{
+    return text ? strlen(text) + 1 : 0;
+}
+
+static const char *move_text(char **room, const char *text)
+{
+    if (!text)
+        return NULL;
+    const char *copy = *room;
+    *room = stpcpy(*room, text) + 1;
+    return copy;
+}
+
+struct pending *pending_copy(const struct pending *model)
+{
+    struct pending *copy = malloc(sizeof *copy + size_of_text(model->path) +
+                                  size_of_text(model->origin) + size_of_text(model->attribute));
+    if (!copy)
+        return NULL;
+    char *room = (char *)(copy + 1);
+    *copy = *model;
+    copy->path = move_text(&room, model->path);
+    copy->origin = move_text(&room, model->origin);
+    copy->attribute = move_text(&room, model->attribute);
+    spool_get(copy->spool);
+    return copy;
+}
+
+void pending_free(struct pending *pending)
+{
+    if (pending)
+        spool_put(pending->spool);
+    free(pending);
+}
+
+bool pending_reserve(struct pending_list *list, size_t extra)
+{
+    if (list->count + extra <= list->capacity)
+        return true;
+    size_t capacity = (list->count + extra) * 2;
+    struct pending **grown = realloc(list->items, capacity * sizeof(struct pending *));
+    if (!grown)
+        return false;
+    list->items = grown;
+    list->capacity = capacity;
+    return true;
+}
+
+void pending_store(struct pending_list *list, struct pending *copy)
+{
+    size_t at = lower_bound(list, copy->path);
+    bool replaces = at < list->count && strcmp(list->items[at]->path, copy->path) == 0;
+    bool stays = copy->kind != PENDING_NONE;
+    if (replaces)
+        pending_free(list->items[at]);
+    if (stays != replaces)
+        memmove(&list->items[at + stays], &list->items[at + replaces],
+                (list->count - at - replaces) * sizeof(struct pending *));
+    list->count = list->count + stays - replaces;
+    if (stays)
+        list->items[at] = copy;
+    else
+        pending_free(copy);
+}
+
+void pending_clear(struct pending_list *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        pending_free(list->items[i]);
+    free(list->items);
+    *list = (struct pending_list){0};
+}

@@ -1,0 +1,36 @@
+/* The files and folders of a game as they are on disk. They are listed once, before mounting, so
+ * that the daemon never walks into its own mount. */
+#pragma once
+
+#include "formats/core/arena.h"
+#include "fs/tree/path.h"
+
+#define STATE_FOLDER_NAME ".relicfs"
+
+struct source {
+    const char *name;
+    const char *path;      /* absolute */
+    const char *real_path; /* differs for a link to a file */
+    struct source *parent;
+    bool is_folder;
+    bool may_have_state;     /* a file with a .relicfs beside it, or a link */
+    struct source *children; /* by name, ignoring case first */
+    size_t child_count;
+    struct volume *_Atomic volume; /* see game_volume() */
+};
+
+/* Lists the folder at the real path `path`, and with `deep` all below it. Leaves out .relicfs, the
+ * real path `avoided` (or NULL), other FUSE mounts and links to folders. */
+int source_scan(struct arena *arena, const char *path, const char *avoided, bool deep,
+                struct source **out, struct error *error);
+
+/* The child of that name, or failing that with `any_case` the first that differs only in case. */
+struct source *source_child(const struct source *folder, const char *name, bool any_case);
+
+/* Follows a relative path as far as folders lead; `rest` is what remains below a file. NULL if a
+ * name is missing. */
+struct source *source_follow(struct source *root, const char *path, bool any_case,
+                             const char **rest);
+
+/* The next file or folder at or below `root`, parents first; start with NULL. */
+struct source *source_next(struct source *root, struct source *previous);
