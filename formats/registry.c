@@ -5,13 +5,14 @@
 #include "formats/disciples/mft.h"
 #include "formats/ealib/ealib.h"
 #include "formats/lbx/lbx.h"
+#include "formats/mqdb/mqdb.h"
 #include "formats/wt/script.h"
 #include "formats/wt/wt.h"
 
 const struct format *const registry_formats[] = {
-    &lbx_format,    &script_format,     &dbf_format,    &ealib_format,
-    &dialog_format, &wt_package_format, &wt_amp_format, &wt_ani_format,
-    &wt_pcx_format, &wt_font_format,    &mft_format,    NULL,
+    &lbx_format,     &mqdb_format,       &script_format, &dbf_format,    &ealib_format,
+    &dialog_format,  &wt_package_format, &wt_amp_format, &wt_ani_format, &wt_pcx_format,
+    &wt_font_format, &mft_format,        NULL,
 };
 
 /* Files that users take for archives, so that the refusal can say what they are. */

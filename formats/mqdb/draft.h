@@ -1,0 +1,83 @@
+/* An index being changed. Rows keep their numbers until the draft is written, and new ones follow.
+ */
+#pragma once
+
+#include "formats/core/edit.h"
+#include "formats/mqdb/block.h"
+
+/* The block of an image that has a sheet to itself. */
+struct mqdb_own_block {
+    uint8_t head[MQDB_BLOCK_HEAD_BYTES];
+    uint8_t image[MQDB_IMAGE_FIELD_BYTES + MQDB_PIECE_BYTES]; /* all that follows the name */
+    size_t image_bytes;
+};
+
+struct mqdb_draft_row {
+    struct mqdb_row row;
+    const char *old_name;                   /* NULL if the row is new */
+    const struct mqdb_own_block *own_block; /* takes the place of the old one; or NULL */
+    bool removed;
+};
+
+/* An old block that loses or renames images, or gets another head. */
+struct mqdb_touched_block {
+    uint32_t offset;
+    uint32_t length;
+    uint32_t sheet_id;
+    const uint8_t *head; /* or NULL */
+};
+
+struct mqdb_draft {
+    const struct archive *archive;
+    const struct mqdb_index *index;
+    struct edit *edit;
+    struct buffer rows;    /* struct mqdb_draft_row */
+    struct buffer touched; /* struct mqdb_touched_block */
+    bool changes_rows;     /* their names or number */
+    bool changes_animations;
+    const char *claimed_name;
+    uint32_t name_counter;
+};
+
+static inline uint32_t mqdb_draft_row_count(const struct mqdb_draft *draft)
+{
+    return (uint32_t)(draft->rows.size / sizeof(struct mqdb_draft_row));
+}
+
+/* The pointer lapses when a row is added. */
+static inline struct mqdb_draft_row *mqdb_draft_row(const struct mqdb_draft *draft, uint32_t number)
+{
+    return (struct mqdb_draft_row *)draft->rows.at + number;
+}
+
+/* End every draft with mqdb_draft_close(), even if this fails. */
+int mqdb_draft_open(struct mqdb_draft *draft, const struct archive *archive, struct edit *edit,
+                    struct error *error);
+
+/* If `status` is 0, adds the changed -*.OPT records to the edit and removes the sheets that fell
+ * out of use. Frees the draft, and returns the outcome. */
+int mqdb_draft_close(struct mqdb_draft *draft, int status, struct error *error);
+
+/* Frees `name` for the row `owner` (or MQDB_NONE): a frame that has it gets a made-up name, and
+ * anything else gives EEXIST. Call it once, before adding rows. */
+int mqdb_draft_claim(struct mqdb_draft *draft, const char *name, uint32_t owner,
+                     struct error *error);
+
+/* Adds a row, to be given a picture or frames next. A NULL name is made up. */
+int mqdb_draft_add(struct mqdb_draft *draft, const char *name, uint32_t *number,
+                   struct error *error);
+
+/* Names and frames must last as long as the edit. */
+void mqdb_draft_rename(struct mqdb_draft *draft, uint32_t number, const char *name);
+
+/* Both remove the images that the animation was the last to show. */
+void mqdb_draft_remove(struct mqdb_draft *draft, uint32_t number);
+void mqdb_draft_set_frames(struct mqdb_draft *draft, uint32_t number, const uint32_t *frames,
+                           uint32_t count);
+
+/* Gives an image a sheet and a block of its own, since its old pieces and palette may be shared. */
+int mqdb_draft_set_picture(struct mqdb_draft *draft, uint32_t number, const struct picture *stored,
+                           uint8_t key, uint16_t blend, struct error *error);
+
+/* Replaces the head of an image's block with bytes that last as long as the edit. */
+void mqdb_draft_set_head(struct mqdb_draft *draft, uint32_t number, const uint8_t *head);

@@ -1,0 +1,309 @@
+#include "formats/mqdb/draft_write.h"
+
+#include "formats/mqdb/records.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static bool in_old_block(const struct mqdb_draft_row *row)
+{
+    return !row->removed && !row->own_block && !mqdb_is_animation(&row->row);
+}
+
+static int compare_blocks(const void *left, const void *right)
+{
+    const struct mqdb_touched_block *a = left;
+    const struct mqdb_touched_block *b = right;
+    return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+/* An image that stays in a touched block. */
+struct resident {
+    const struct mqdb_image *image;
+    uint32_t row;
+};
+
+static int compare_residents(const void *left, const void *right)
+{
+    const struct resident *a = left;
+    const struct resident *b = right;
+    uint32_t first = a->image ? a->image->name_offset : UINT32_MAX;
+    uint32_t second = b->image ? b->image->name_offset : UINT32_MAX;
+    return first != second ? (first > second) - (first < second)
+                           : (a->row > b->row) - (a->row < b->row);
+}
+
+static int find_residents(const struct mqdb_draft *draft, const struct mqdb_touched_block *touched,
+                          struct buffer *residents, struct error *error)
+{
+    uint64_t end = (uint64_t)touched->offset + touched->length;
+    for (uint32_t i = 0; i < draft->index->row_count; i++) {
+        const struct mqdb_row *old = &draft->index->rows[i];
+        if (old->offset >= end || (uint64_t)old->offset + old->length <= touched->offset ||
+            !in_old_block(mqdb_draft_row(draft, i)))
+            continue;
+        if (old->offset != touched->offset || old->length != touched->length)
+            return fail(error, EBADMSG, "the block of image %s overlaps the one at %" PRIu32,
+                        old->name, touched->offset);
+        buffer_add(residents, &(struct resident){.row = i}, sizeof(struct resident));
+    }
+    return buffer_status(residents, error);
+}
+
+/* Describes just the residents, in their old order and under their new names. */
+static int add_rebuilt_block(const struct mqdb_draft *draft, const uint8_t *head,
+                             struct resident *residents, size_t count, struct buffer *out,
+                             struct error *error)
+{
+    struct mqdb_block block;
+    int status = mqdb_block_get(draft->archive, draft->index, &draft->index->rows[residents[0].row],
+                                &block, error);
+    if (status)
+        return status;
+    uint32_t described = 0;
+    for (size_t i = 0; i < count; i++) {
+        residents[i].image = mqdb_block_find(&block, draft->index->rows[residents[i].row].name);
+        described += residents[i].image != NULL;
+    }
+    qsort(residents, count, sizeof *residents, compare_residents);
+    buffer_add(out, head ? head : block.bytes, MQDB_BLOCK_HEAD_BYTES);
+    buffer_add_le32(out, described);
+    for (size_t i = 0; i < count && residents[i].image; i++) {
+        const struct mqdb_image *image = residents[i].image;
+        const char *name = mqdb_draft_row(draft, residents[i].row)->row.name;
+        buffer_add(out, name, strlen(name) + 1);
+        buffer_add(out, block.bytes + image->pieces_offset - MQDB_IMAGE_FIELD_BYTES,
+                   MQDB_IMAGE_FIELD_BYTES + (size_t)image->piece_count * MQDB_PIECE_BYTES);
+    }
+    mqdb_block_put(&block);
+    return buffer_status(out, error);
+}
+
+/* Adds what is left of a touched block, and moves the rows in and behind it. */
+static int add_touched_block(struct mqdb_draft *draft, const struct mqdb_touched_block *touched,
+                             struct rope *out, struct error *error)
+{
+    struct buffer residents = {0};
+    struct buffer block = {0};
+    int status = find_residents(draft, touched, &residents, error);
+    if (!status && residents.size)
+        status = add_rebuilt_block(draft, touched->head, (struct resident *)residents.at,
+                                   residents.size / sizeof(struct resident), &block, error);
+    for (uint32_t i = 0; !status && i < draft->index->row_count; i++) {
+        struct mqdb_draft_row *row = mqdb_draft_row(draft, i);
+        uint32_t old_offset = draft->index->rows[i].offset;
+        if (old_offset == touched->offset && in_old_block(row))
+            row->row.length = (uint32_t)block.size;
+        else if (old_offset > touched->offset && in_old_block(row))
+            row->row.offset += (uint32_t)block.size - touched->length;
+    }
+    if (!status)
+        rope_add_bytes(out, block.at, block.size);
+    buffer_destroy(&residents);
+    buffer_destroy(&block);
+    return status;
+}
+
+static int add_old_blocks(struct mqdb_draft *draft, struct rope *out, struct error *error)
+{
+    const struct entry *images = draft->index->images_entry;
+    struct data old = images ? images->data : (struct data){0};
+    struct mqdb_touched_block *touched = (struct mqdb_touched_block *)draft->touched.at;
+    size_t count = draft->touched.size / sizeof *touched;
+    if (count)
+        qsort(touched, count, sizeof *touched, compare_blocks);
+    uint64_t done = 0;
+    for (size_t i = 0; i < count; i++) {
+        /* Passes over repeats, and over the block of a damaged row. */
+        if (touched[i].offset < done || touched[i].length == 0 ||
+            !range_fits(touched[i].offset, touched[i].length, old.size))
+            continue;
+        rope_add_data(out, data_slice(old, done, touched[i].offset - done));
+        int status = add_touched_block(draft, &touched[i], out, error);
+        if (status)
+            return status;
+        done = (uint64_t)touched[i].offset + touched[i].length;
+    }
+    rope_add_data(out, data_slice(old, done, old.size - done));
+    return 0;
+}
+
+static int add_own_blocks(struct mqdb_draft *draft, struct rope *out, struct error *error)
+{
+    struct buffer blocks = {0};
+    for (uint32_t i = 0; i < mqdb_draft_row_count(draft); i++) {
+        struct mqdb_draft_row *row = mqdb_draft_row(draft, i);
+        if (row->removed || !row->own_block)
+            continue;
+        size_t start = blocks.size;
+        buffer_add(&blocks, row->own_block->head, MQDB_BLOCK_HEAD_BYTES);
+        buffer_add_le32(&blocks, 1);
+        buffer_add(&blocks, row->row.name, strlen(row->row.name) + 1);
+        buffer_add(&blocks, row->own_block->image, row->own_block->image_bytes);
+        row->row.offset = (uint32_t)(out->size + start);
+        row->row.length = (uint32_t)(blocks.size - start);
+    }
+    rope_add_bytes(out, blocks.at, blocks.size);
+    int status = buffer_status(&blocks, error);
+    buffer_destroy(&blocks);
+    return status;
+}
+
+static int put_record(struct mqdb_draft *draft, const struct entry *old, const char *name,
+                      struct data content, struct error *error)
+{
+    if (!old)
+        return mqdb_add_record(draft->archive, name, content, draft->edit, NULL, error);
+    struct entry entry = *old;
+    entry.data = content;
+    return edit_put(draft->edit, &entry, error);
+}
+
+static int put_buffer(struct mqdb_draft *draft, const struct entry *old, const char *name,
+                      struct buffer *bytes, struct error *error)
+{
+    struct data content = {0};
+    int status = buffer_status(bytes, error);
+    if (!status)
+        status = mqdb_keep_bytes(draft->edit, buffer_bytes(bytes), &content, error);
+    buffer_destroy(bytes);
+    return status ? status : put_record(draft, old, name, content, error);
+}
+
+/* The record can have tens of megabytes, so all but the touched blocks is only referred to. */
+static int write_images(struct mqdb_draft *draft, struct error *error)
+{
+    struct rope rope = {.arena = &draft->edit->arena};
+    struct data content = {0};
+    int status = add_old_blocks(draft, &rope, error);
+    if (!status)
+        status = add_own_blocks(draft, &rope, error);
+    if (!status)
+        status = rope_finish(&rope, &content, error);
+    return status ? status
+                  : put_record(draft, draft->index->images_entry, MQDB_IMAGES_NAME, content, error);
+}
+
+static void add_animation(const struct mqdb_draft *draft, const struct mqdb_row *row,
+                          struct buffer *out)
+{
+    struct bytes old = draft->index->animations;
+    if (!row->frames) {
+        if (row->length && range_fits(row->offset, row->length, old.size))
+            buffer_add(out, old.at + row->offset, row->length);
+        return;
+    }
+    buffer_add_le32(out, row->frame_count);
+    for (uint32_t i = 0; i < row->frame_count; i++) {
+        const char *name = mqdb_draft_row(draft, row->frames[i])->row.name;
+        buffer_add(out, name, strlen(name) + 1);
+    }
+}
+
+/* In index order, which also suits the readers that name blocks by their position. */
+static int write_animations(struct mqdb_draft *draft, const uint32_t *order, uint32_t count,
+                            struct error *error)
+{
+    const struct entry *old = draft->index->animations_entry;
+    struct buffer blocks = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        struct mqdb_row *row = &mqdb_draft_row(draft, order[i])->row;
+        if (!mqdb_is_animation(row))
+            continue;
+        size_t start = blocks.size;
+        add_animation(draft, row, &blocks);
+        row->offset = (uint32_t)start;
+        row->length = (uint32_t)(blocks.size - start);
+    }
+    if (blocks.size || blocks.failed)
+        return put_buffer(draft, old, MQDB_ANIMATIONS_NAME, &blocks, error);
+    buffer_destroy(&blocks);
+    return old ? edit_remove(draft->edit, old, error) : 0;
+}
+
+static int write_rows(struct mqdb_draft *draft, const uint32_t *order, uint32_t count,
+                      struct error *error)
+{
+    struct buffer rows = {0};
+    buffer_add_le32(&rows, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct mqdb_row *row = &mqdb_draft_row(draft, order[i])->row;
+        buffer_add_le32(&rows, row->sheet_id);
+        buffer_add(&rows, row->name, strlen(row->name) + 1);
+        buffer_add_le32(&rows, row->offset);
+        buffer_add_le32(&rows, row->length);
+    }
+    return put_buffer(draft, draft->index->rows_entry, MQDB_INDEX_NAME, &rows, error);
+}
+
+static int compare_names(const void *a, const void *b, void *draft)
+{
+    return strcmp(mqdb_draft_row(draft, *(const uint32_t *)a)->row.name,
+                  mqdb_draft_row(draft, *(const uint32_t *)b)->row.name);
+}
+
+/* Sorts the rows with new names in among the others, whose order stays. The game searches them by
+ * halves. `order` and `moved` each have room for all rows. Returns how many there are. */
+static uint32_t order_rows(struct mqdb_draft *draft, uint32_t *order, uint32_t *moved)
+{
+    uint32_t moved_count = 0;
+    for (uint32_t i = 0; i < mqdb_draft_row_count(draft); i++) {
+        const struct mqdb_draft_row *row = mqdb_draft_row(draft, i);
+        if (!row->removed && row->row.name != row->old_name)
+            moved[moved_count++] = i;
+    }
+    qsort_r(moved, moved_count, sizeof *moved, compare_names, draft);
+    uint32_t count = 0;
+    uint32_t next = 0;
+    for (uint32_t i = 0; i < mqdb_draft_row_count(draft); i++) {
+        const struct mqdb_draft_row *row = mqdb_draft_row(draft, i);
+        if (row->removed || row->row.name != row->old_name)
+            continue;
+        while (next < moved_count && compare_names(&moved[next], &i, draft) < 0)
+            order[count++] = moved[next++];
+        order[count++] = i;
+    }
+    while (next < moved_count)
+        order[count++] = moved[next++];
+    return count;
+}
+
+static bool sheet_is_used(const struct mqdb_draft *draft, uint32_t id)
+{
+    for (uint32_t i = 0; i < mqdb_draft_row_count(draft); i++)
+        if (mqdb_draft_row(draft, i)->row.sheet_id == id && !mqdb_draft_row(draft, i)->removed)
+            return true;
+    return false;
+}
+
+static int remove_unused_sheets(struct mqdb_draft *draft, struct error *error)
+{
+    const struct mqdb_touched_block *touched = (const struct mqdb_touched_block *)draft->touched.at;
+    int status = 0;
+    for (size_t i = 0; !status && i < draft->touched.size / sizeof *touched; i++) {
+        if (i > 0 && touched[i].sheet_id == touched[i - 1].sheet_id)
+            continue;
+        const struct entry *sheet = archive_find(draft->archive, touched[i].sheet_id);
+        if (sheet && !mqdb_is_index_name(sheet->name) && !sheet_is_used(draft, sheet->id))
+            status = edit_remove(draft->edit, sheet, error);
+    }
+    return status;
+}
+
+int mqdb_draft_write(struct mqdb_draft *draft, struct error *error)
+{
+    size_t capacity = (size_t)mqdb_draft_row_count(draft) + 1;
+    uint32_t *order = calloc(capacity, 2 * sizeof *order);
+    if (!order)
+        return fail_memory(error);
+    uint32_t count = order_rows(draft, order, order + capacity);
+    int status = write_images(draft, error);
+    if (!status && draft->changes_animations)
+        status = write_animations(draft, order, count, error);
+    if (!status)
+        status = write_rows(draft, order, count, error);
+    if (!status)
+        status = remove_unused_sheets(draft, error);
+    free(order);
+    return status;
+}

@@ -1,0 +1,153 @@
+#include "formats/mqdb/images.h"
+
+#include "formats/mqdb/blend.h"
+#include "formats/mqdb/compose.h"
+#include "formats/mqdb/image_edits.h"
+#include "formats/text/names.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* The archive stores no timing; this is the pace of Disciples.Net. */
+#define FRAME_MS 75
+
+static int compose_frame(const struct archive *archive, const struct item *item, uint32_t frame,
+                         struct mqdb_image_facts *facts, struct picture *stored,
+                         struct error *error)
+{
+    const struct mqdb_index *index = NULL;
+    int status = mqdb_index(archive, &index, error);
+    return status ? status
+                  : mqdb_compose(archive, index, &index->rows[mqdb_shown_row(index, item, frame)],
+                                 facts, stored, error);
+}
+
+static int draw(const struct archive *archive, const struct item *item, uint32_t frame,
+                struct picture *out, struct error *error)
+{
+    struct mqdb_image_facts facts;
+    int status = compose_frame(archive, item, frame, &facts, out, error);
+    if (!status)
+        mqdb_blend_picture(out, facts.blend);
+    return status;
+}
+
+static int get_blend(const struct archive *archive, const struct item *item, uint32_t frame,
+                     struct buffer *out, struct error *error)
+{
+    struct mqdb_image_facts facts;
+    int status = compose_frame(archive, item, frame, &facts, NULL, error);
+    if (status)
+        return status;
+    buffer_printf(out, "%u", facts.blend);
+    return buffer_status(out, error);
+}
+
+static int describe_frames(const struct archive *archive, const struct item *item, json_t *object,
+                           struct error *error)
+{
+    const struct mqdb_index *index = NULL;
+    int status = mqdb_index(archive, &index, error);
+    if (status)
+        return status;
+    json_t *names = json_array();
+    struct buffer name = {0};
+    bool failed = json_object_set_new(object, "frame_names", names) != 0;
+    for (uint32_t i = 0; !failed && i < item->frame_count; i++) {
+        name.size = 0;
+        name_make_printable(index->rows[mqdb_shown_row(index, item, i)].name, &name);
+        failed = json_array_append_new(names, json_string(buffer_text(&name))) || name.failed;
+    }
+    buffer_destroy(&name);
+    return failed ? fail_memory(error) : 0;
+}
+
+static int describe(const struct archive *archive, const struct item *item, json_t *object,
+                    struct error *error)
+{
+    struct mqdb_image_facts facts;
+    int status = compose_frame(archive, item, 0, &facts, NULL, error);
+    if (!status)
+        status = mqdb_describe_size(object, facts.width, facts.height, error);
+    if (!status && json_object_set_new(object, "blend", json_integer(facts.blend)))
+        status = fail_memory(error);
+    return status || !item->frame_count ? status : describe_frames(archive, item, object, error);
+}
+
+const struct item_type mqdb_image_type = {
+    .kind = "picture",
+    .draw = draw,
+    .import_picture = mqdb_import_image,
+    .describe = describe,
+    .get_attribute = get_blend,
+    .set_attribute = mqdb_set_blend,
+};
+
+struct entry_place {
+    uint32_t id;
+    uint32_t entry;
+};
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct entry_place *a = left;
+    const struct entry_place *b = right;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+static int list_row(const struct mqdb_lister *lister, const struct mqdb_index *index,
+                    const struct entry_place *places, uint32_t number, struct buffer *name,
+                    struct error *error)
+{
+    const struct mqdb_row *row = &index->rows[number];
+    bool animated = mqdb_is_animation(row);
+    if (animated ? row->frame_count == 0 : row->uses > 0)
+        return 0;
+    struct entry_place wanted = {.id = animated ? index->animations_entry->id : row->sheet_id};
+    const struct entry_place *place =
+        bsearch(&wanted, places, lister->archive->entry_count, sizeof *places, compare_places);
+    if (!place) {
+        archive_damaged(lister->archive, "image %s: its sheet, record %" PRIu32 ", is missing",
+                        row->name, row->sheet_id);
+        return 0;
+    }
+    name->size = 0;
+    name_show(lister->codepage, row->name[0] ? row->name : "unnamed", name);
+    struct item item = {
+        .type = &mqdb_image_type,
+        .view = VIEW_IMAGES,
+        .stem = buffer_text(name),
+        .extension = animated ? NULL : ".png",
+        .entry = place->entry,
+        .selector = number,
+        .frame_count = row->frame_count,
+        .frame_ms = FRAME_MS,
+    };
+    return name->failed ? fail_memory(error) : listing_add(lister->listing, &item, error);
+}
+
+int mqdb_list_images(const struct mqdb_lister *lister, struct error *error)
+{
+    const struct archive *archive = lister->archive;
+    const struct mqdb_index *index = NULL;
+    int status = mqdb_index(archive, &index, error);
+    if (status == -EBADMSG || status == -EFBIG) {
+        archive_damaged(archive, "%s", error->message);
+        return 0;
+    }
+    if (status)
+        return status;
+    struct entry_place *places = calloc(archive->entry_count, sizeof *places);
+    if (!places)
+        return fail_memory(error);
+    for (uint32_t i = 0; i < archive->entry_count; i++)
+        places[i] = (struct entry_place){archive->entries[i]->id, i};
+    qsort(places, archive->entry_count, sizeof *places, compare_places);
+
+    struct buffer name = {0};
+    for (uint32_t i = 0; !status && i < index->row_count; i++)
+        status = list_row(lister, index, places, i, &name, error);
+    buffer_destroy(&name);
+    free(places);
+    return status;
+}
