@@ -1,0 +1,43 @@
+"""Fixtures for the tests that run the real program, mostly through real mounts.
+
+RELICFS_BUILD names the build folder and RELICFS_SAMPLES the real game files. A test that lacks
+those files or FUSE is skipped, and fails instead if RELICFS_REQUIRE_ALL is set.
+"""
+
+import subprocess
+
+import pytest
+from driver import FIXTURES, Mounter, require_fuse
+
+
+@pytest.fixture(autouse=True)
+def workspace(tmp_path, tmp_path_factory, monkeypatch):
+    """Runs each test in its own folder, and fails it if a sanitizer spoke, even in a daemon."""
+    reports = tmp_path_factory.mktemp("sanitizers")
+    monkeypatch.chdir(tmp_path)
+    for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
+        monkeypatch.setenv(variable, f"log_path={reports}/report:exitcode=99")
+    yield
+    findings = "".join(path.read_text() for path in reports.iterdir())
+    assert not findings, findings
+
+
+@pytest.fixture
+def mount(workspace, tmp_path):
+    """mount(SOURCE, *FLAGS) gives a Mount; whatever is left mounted is cleared afterwards."""
+    require_fuse()
+    mounter = Mounter(tmp_path)
+    yield mounter
+    mounter.clear()
+
+
+@pytest.fixture
+def fixture_set(tmp_path):
+    """fixture_set(NAME) writes a set from tests/fixtures to a new folder and returns that."""
+
+    def write(name):
+        folder = tmp_path / name
+        subprocess.run([FIXTURES, name, folder], check=True)
+        return folder
+
+    return write

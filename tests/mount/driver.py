@@ -1,0 +1,118 @@
+"""Running relicfs as its users do."""
+
+import json
+import os
+import select
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+PROJECT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("RELICFS_BUILD", PROJECT / "build/test")).resolve()
+RELICFS = BUILD / "relicfs"
+FIXTURES = BUILD / "tests/relicfs-fixtures"
+SAMPLES = Path(os.environ["RELICFS_SAMPLES"]).resolve() if os.environ.get("RELICFS_SAMPLES") else None
+TIMEOUT = 120
+
+
+def unavailable(reason):
+    if os.environ.get("RELICFS_REQUIRE_ALL"):
+        pytest.fail(reason)
+    pytest.skip(f"NOT TESTED: {reason}")
+
+
+def require_fuse():
+    if not os.access("/dev/fuse", os.R_OK | os.W_OK):
+        unavailable("/dev/fuse cannot be used")
+
+
+def sample(name):
+    """A real game file or folder, such as "lbx/mom/MAIN.LBX"."""
+    if not SAMPLES or not (SAMPLES / name).exists():
+        unavailable(f"the real game file {name} is missing (set RELICFS_SAMPLES)")
+    return SAMPLES / name
+
+
+def copy_samples(folder, *names):
+    """Writable copies of real files in `folder`; returns the first."""
+    folder.mkdir(exist_ok=True)
+    return [Path(shutil.copyfile(sample(name), folder / Path(name).name)) for name in names][0]
+
+
+def run(*words, status=0, **settings):
+    """Runs any program and checks its exit status, unless that is None."""
+    result = subprocess.run([str(word) for word in words], capture_output=True, text=True,
+                            errors="replace", timeout=TIMEOUT, **settings)
+    assert status is None or result.returncode == status, f"{words}: {result.stdout}{result.stderr}"
+    return result
+
+
+def relicfs(*words, **settings):
+    return run(RELICFS, *words, **settings)
+
+
+def pixels(file):
+    """Size and RGBA bytes by an independent decoder, with fully transparent pixels all zero."""
+    with Image.open(file) as image:
+        rgba = image.convert("RGBA")
+    clean = Image.new("RGBA", rgba.size)
+    clean.paste(rgba, mask=rgba.getchannel("A").point(lambda alpha: 255 if alpha else 0))
+    return clean.size, clean.tobytes()
+
+
+def files_under(folder):
+    """Every file's bytes by its relative path."""
+    return {str(Path(parent, name).relative_to(folder)): Path(parent, name).read_bytes()
+            for parent, _, names in os.walk(folder) for name in names}
+
+
+class Mount:
+    def __init__(self, point, result):
+        self.point = point
+        self.stderr = result.stderr
+        self.pid = self.status()["pid"]
+        self.process = os.pidfd_open(self.pid)
+
+    def __truediv__(self, path):
+        return self.point / path
+
+    def status(self):
+        return json.loads(relicfs("status", "--json", self.point).stdout)
+
+    def commit(self, status=0):
+        return relicfs("commit", self.point, status=status)
+
+    def unmount(self, status=0):
+        return relicfs("unmount", self.point, status=status)
+
+    def wait_for_exit(self):
+        assert select.select([self.process], [], [], TIMEOUT)[0], "the daemon does not exit"
+
+    def kill(self):
+        """Kills the daemon and clears the dead mount."""
+        signal.pidfd_send_signal(self.process, signal.SIGKILL)
+        self.wait_for_exit()
+        run("fusermount3", "-u", "-z", self.point)
+
+
+class Mounter:
+    def __init__(self, folder):
+        self.folder = folder
+        self.mounts = []
+
+    def __call__(self, source, *flags, point=None, **settings):
+        point = point or self.folder / f"mount{len(self.mounts)}"
+        point.mkdir(exist_ok=True)
+        self.mounts.append(Mount(point, relicfs(*flags, source, point, **settings)))
+        return self.mounts[-1]
+
+    def clear(self):
+        for mount in self.mounts:
+            run("fusermount3", "-u", "-z", "-q", mount.point, status=None)
+        for mount in self.mounts:
+            mount.wait_for_exit()
+            os.close(mount.process)
