@@ -53,6 +53,9 @@ struct item {
 struct item_type {
     const char *kind; /* for index.json: "picture", "font", "strings" */
 
+    /* The item is not named after its entry, so it does not follow the raw file's `~ID`. */
+    bool has_own_name;
+
     /* On success the caller destroys `out`. Deterministic. */
     int (*draw)(const struct archive *archive, const struct item *item, uint32_t frame,
                 struct picture *out, struct error *error);

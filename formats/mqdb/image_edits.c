@@ -8,6 +8,7 @@
 #include "formats/mqdb/images.h"
 #include "formats/picture/png.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 /* An image as the archive has it before the edit. Zeroed, it stands for none. */
@@ -184,6 +185,7 @@ static int take_frame(const struct folder_import *import, uint32_t frame, struct
     const struct mqdb_draft *draft = import->draft;
     const struct new_frame *given = &import->folder->frames[frame];
     if (given->kept) {
+        assert(import->folder->item);
         import->rows[frame] = mqdb_shown_row(draft->index, import->folder->item, given->kept_frame);
         return mqdb_compose(draft->archive, draft->index, &draft->index->rows[import->rows[frame]],
                             &import->sizes[frame], NULL, error);

@@ -19,6 +19,15 @@ Test(mqdb_samples, repack_byte_for_byte)
     }
 }
 
+Test(mqdb_samples, an_image_keeps_its_name_when_its_sheet_is_a_duplicate)
+{
+    struct harness harness = {0};
+    harness_slot slot = harness_add_sample(&harness, "mqdb/CustomLobby-v4.ff");
+    cr_assert(harness_find(slot, "raw/DLG_CUSTOM_LOBBY_BG~348.PNG"));
+    cr_assert(harness_find(slot, "images/DLG_CUSTOM_LOBBY_BG.png"));
+    harness_destroy(&harness);
+}
+
 /* Blanks the picture first, so that it really is encoded again. Large ones would take too long. */
 static int encode_again(void *context, const struct catalog_node *file, struct error *error)
 {
