@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(relicfs VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Mount classic games' archives as folders")
 
@@ -48,3 +48,4 @@ target_compile_definitions(relicfs PRIVATE FUSE_USE_VERSION=312)
 target_link_libraries(relicfs PRIVATE relic PkgConfig::FUSE)
 
 add_subdirectory(tests)
+add_subdirectory(scripts/install)

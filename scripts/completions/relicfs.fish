@@ -1,0 +1,49 @@
+# fish completion for relicfs.
+
+# Whether the command is one of those given. Without a command's name, it is a mount.
+function __relicfs_is
+    set -l command (commandline -opc)[2]
+    contains -- "$command" unmount commit status revert extract pack check; or set command mount
+    contains -- $command $argv
+end
+
+function __relicfs_options
+    printf '%s\n' ro rw allow_other allow_root cache= fps= palette= game={mom,moo1,moo2} \
+        codepage={moo2-german,CP950,CP1250,CP1251,CP1252,GBK} mask=invert ringfill={space,zero}
+end
+
+function __relicfs_views
+    printf '%s\n' raw images previews text audio index
+end
+
+function __relicfs_mount_points
+    for point in (findmnt -rn -t fuse.relicfs -o TARGET)
+        set point (printf %b $point)
+        string match -q -- '/*' (commandline -ct); or set point (string replace -- $PWD/ '' $point)
+        printf '%s\n' $point
+    end
+end
+
+set -l first 'test (count (commandline -opc)) = 1'
+complete -c relicfs -n $first -a mount -d 'Show an archive or a game as a folder'
+complete -c relicfs -n $first -a unmount -d 'Commit, unmount and wait'
+complete -c relicfs -n $first -a commit -d 'Repack now and wait'
+complete -c relicfs -n $first -a status -d 'List pending, altered and refused edits'
+complete -c relicfs -n $first -a revert -d 'Go back to the original'
+complete -c relicfs -n $first -a extract -d 'Write the tree as plain files'
+complete -c relicfs -n $first -a pack -d 'Apply the changed files of a folder'
+complete -c relicfs -n $first -a check -d 'Decode everything and list what is damaged'
+complete -c relicfs -n $first -l version -d 'Show the version'
+
+complete -c relicfs -l help -d 'Show help'
+complete -c relicfs -n '__relicfs_is mount' -s w -d 'Allow edits'
+complete -c relicfs -n '__relicfs_is mount' -s f -d 'Stay in the foreground'
+complete -c relicfs -n '__relicfs_is mount revert extract pack check' -s o -d Options \
+    -xa '(__fish_complete_list , __relicfs_options)'
+complete -c relicfs -n '__relicfs_is unmount commit status' -fa '(__relicfs_mount_points)'
+complete -c relicfs -n '__relicfs_is status' -l json -d 'Print JSON'
+complete -c relicfs -n '__relicfs_is extract' -l only -d 'Only these views' \
+    -xa '(__fish_complete_list , __relicfs_views)'
+complete -c relicfs -n '__relicfs_is pack' -l output -rF -d 'Write a new archive'
+complete -c relicfs -n '__relicfs_is pack' -l new -xa wt -d 'Make an archive from scratch'
+complete -c relicfs -n '__relicfs_is check' -s v -d 'Explain each field'
