@@ -89,5 +89,5 @@ build() {
 # The program and the fixture generator as users get them, in build/release.
 build_release() {
     configure release -DCMAKE_BUILD_TYPE=Release
-    build release all relicfs-fixtures "$@"
+    build release all relicfs-fixtures
 }
