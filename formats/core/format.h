@@ -53,8 +53,9 @@ struct item {
 struct item_type {
     const char *kind; /* for index.json: "picture", "font", "strings" */
 
-    /* The item is not named after its entry, so it does not follow the raw file's `~ID`. */
-    bool has_own_name;
+    /* Its items have names of their own and are put together from several entries, so they neither
+     * follow their entry's name nor go back to the original along with it. */
+    bool is_assembled;
 
     /* On success the caller destroys `out`. Deterministic. */
     int (*draw)(const struct archive *archive, const struct item *item, uint32_t frame,

@@ -141,7 +141,7 @@ static const char *follow_raw_name(struct listing *listing, const struct listing
                                    const struct item *item, const char *name)
 {
     const struct catalog_node *folder = raw ? &raw->folders[VIEW_RAW] : NULL;
-    if (!folder || item->type->has_own_name || item->entry >= folder->child_count)
+    if (!folder || item->type->is_assembled || item->entry >= folder->child_count)
         return name;
     const struct catalog_node *file = &folder->children[item->entry];
     size_t stem_length = strlen(file->item->stem);

@@ -59,18 +59,6 @@ void dialog_pictures_close(struct dialog_pictures *pictures)
         archive_put(pictures->archives[--pictures->count]);
 }
 
-/* A picture's file gains a ~ID when an older, unused record has its name. */
-static const struct catalog_node *find_by_stem(const struct archive *archive,
-                                               const struct catalog_node *images, struct bytes name)
-{
-    const struct catalog_node *children = catalog_children(archive, images);
-    for (uint32_t i = 0; children && i < images->child_count; i++) {
-        if (children[i].item && text_is(name, children[i].item->stem))
-            return &children[i];
-    }
-    return NULL;
-}
-
 static int find_picture(const struct archive *archive, struct bytes name,
                         const struct catalog_node **out, struct error *error)
 {
@@ -83,12 +71,7 @@ static int find_picture(const struct archive *archive, struct bytes name,
         if (status != -ENOENT)
             return status;
     }
-    const struct catalog_node *images;
-    int status = catalog_view(archive, VIEW_IMAGES, &images, error);
-    if (status)
-        return status;
-    *out = find_by_stem(archive, images, name);
-    return *out ? 0 : -ENOENT;
+    return -ENOENT;
 }
 
 static int draw_from(const struct archive *archive, struct bytes name, struct picture *out,

@@ -76,7 +76,7 @@ static int describe(const struct archive *archive, const struct item *item, json
 
 const struct item_type mqdb_image_type = {
     .kind = "picture",
-    .has_own_name = true,
+    .is_assembled = true,
     .draw = draw,
     .import_picture = mqdb_import_image,
     .describe = describe,

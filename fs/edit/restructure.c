@@ -13,7 +13,8 @@ static bool is_same_item(const struct archive *start, const struct catalog_node 
 {
     if (!was->item || !node->item)
         return !was->item && !node->item && strcmp(was->name, node->name) == 0;
-    return item_entry(start, was->item)->id == item_entry(archive, node->item)->id &&
+    bool same_entry = item_entry(start, was->item)->id == item_entry(archive, node->item)->id;
+    return (same_entry || was->item->type->is_assembled) &&
            strcmp(was->item->stem, node->item->stem) == 0;
 }
 

@@ -45,7 +45,7 @@ static int revert_archive(struct editor *editor, struct buffer *message, struct 
 static const struct catalog_node *holder_of(const struct archive *archive,
                                             const struct catalog_node *node)
 {
-    if (!node || !node->item)
+    if (!node || !node->item || node->item->type->is_assembled)
         return NULL;
     struct path path = path_join(view_name(VIEW_RAW), save_entry_name(archive, node));
     const struct catalog_node *raw = find(archive, path.text);

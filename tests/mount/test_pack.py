@@ -1,0 +1,222 @@
+"""relicfs pack."""
+
+import os
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+import xxhash
+from driver import files_under, pixels, relicfs, run
+from editing import as_png, read_wt, repainted, save, write_wt
+
+TITLE = "images/000_TITLE.png"
+ENTRIES = [("a.dat", b"one"), ("b.dat", b"two"), ("c.dat", b"three")]
+
+
+@pytest.fixture
+def game(fixture_set):
+    return fixture_set("demo")
+
+
+@pytest.fixture
+def package(tmp_path):
+    return write_wt(tmp_path / "data.bin", ENTRIES)
+
+
+def extracted(source, *flags):
+    folder = Path(f"tree{len(list(Path().glob('tree*')))}")
+    relicfs("extract", *flags, source, folder)
+    return folder
+
+
+def repaint(path, seed=0):
+    picture = repainted(path, seed)
+    path.write_bytes(as_png(picture))
+    return picture
+
+
+def make_mod(files):
+    for path, content in files.items():
+        Path("mod", path).parent.mkdir(parents=True, exist_ok=True)
+        Path("mod", path).write_bytes(content)
+    return Path("mod")
+
+
+def test_an_untouched_tree_changes_nothing(game):
+    before = files_under(game)
+    assert ": 0 files packed" in relicfs("pack", extracted(game), game).stdout
+    assert files_under(game) == before
+
+
+def test_only_what_the_user_changed_is_applied(package):
+    tree = extracted(package)
+    relicfs("pack", make_mod({"raw/c.dat": b"changed since"}), package)
+    (tree / "raw/a.dat").rename(tree / "raw/renamed.dat")
+    (tree / "raw/b.dat").unlink()
+    (tree / "raw/new.dat").write_bytes(b"four")
+    (tree / "raw/new.dat~").write_bytes(b"a backup")
+    for _ in range(2):
+        relicfs("pack", tree, package)
+        assert read_wt(package) == [("renamed.dat", b"one"), ("c.dat", b"changed since"), ("new.dat", b"four")]
+
+
+def test_a_change_that_is_taken_back_is_packed_too(package):
+    tree = extracted(package)
+    (tree / "raw/a.dat").write_bytes(b"edited")
+    (tree / "raw/c.dat").unlink()
+    (tree / "raw/new.dat").write_bytes(b"four")
+    relicfs("pack", tree, package)
+    (tree / "raw/a.dat").write_bytes(b"one")
+    (tree / "raw/c.dat").write_bytes(b"three")
+    (tree / "raw/new.dat").unlink()
+    relicfs("pack", tree, package)
+    assert read_wt(package) == ENTRIES
+
+
+def test_packing_twice_does_not_remove_a_namesake(tmp_path):
+    package = write_wt(tmp_path / "twins.bin", [("x", b"0"), ("x", b"1")])
+    tree = extracted(package)
+    (tree / "raw/x").unlink()
+    for _ in range(2):
+        relicfs("pack", tree, package)
+        assert read_wt(package) == [("x", b"1")]
+
+
+def test_packing_twice_does_not_remove_a_second_frame(fixture_set):
+    [archive] = fixture_set("demo-mqdb").glob("*.ff")
+    tree = extracted(archive)
+    folder = min(path for path in (tree / "images").iterdir() if path.is_dir())
+    for gone in ("001.png", None, "004.png", None):
+        if gone:
+            (folder / gone).unlink()
+        relicfs("pack", tree, archive)
+        again = extracted(archive) / "images" / folder.name
+        assert [pixels(path) for path in sorted(again.iterdir())] == [pixels(path) for path in sorted(folder.iterdir())]
+    shutil.rmtree(folder)
+    relicfs("pack", tree, archive)
+    assert not (extracted(archive) / "images" / folder.name).exists()
+
+
+def test_a_mod_is_a_few_files_in_any_letter_case(game):
+    picture = repainted(extracted(game / "TITLE.LBX") / TITLE)
+    before = files_under(game)
+    mod = make_mod({"title.lbx/Images/000_title.PNG": as_png(picture), "README.txt": b"my mod",
+                    "Message.lbx/TEXT/000_messages.txt": b"\xef\xbb\xbf1\tHello\r\n"})
+    assert "README.txt: skipped" in relicfs("pack", mod, game).stderr
+    tree = extracted(game)
+    assert pixels(tree / "TITLE.LBX" / TITLE) == picture
+    assert "1\tHello\n" in (tree / "MESSAGE.LBX/text/000_MESSAGES.txt").read_text()
+    assert {name for name in before if (game / name).read_bytes() != before[name]} == {"TITLE.LBX", "MESSAGE.LBX"}
+
+
+def test_a_whole_tree_without_its_manifest_can_be_packed_again_and_again(game):
+    tree = extracted(game / "TITLE.LBX")
+    (tree / ".relicfs-manifest").unlink()
+    for seed in (1, None, 2):
+        if seed:
+            picture = repaint(tree / TITLE, seed)
+        relicfs("pack", tree, game / "TITLE.LBX")
+        assert pixels(extracted(game / "TITLE.LBX") / TITLE) == picture
+    stale = make_mod({"raw/000_TITLE.bin": (tree / "raw/000_TITLE.bin").read_bytes()})
+    assert "revert" in relicfs("pack", stale, game / "TITLE.LBX", status=1).stderr
+
+
+def test_two_different_changes_to_one_entry_are_refused(game):
+    tree = extracted(game / "TITLE.LBX")
+    picture = repaint(tree / TITLE)
+    relicfs("pack", "--output", game / "COPY.LBX", tree, game / "TITLE.LBX")
+    shutil.copyfile(extracted(game / "COPY.LBX") / "raw/000_TITLE.bin", tree / "raw/000_TITLE.bin")
+    original = (game / "TITLE.LBX").read_bytes()
+    repaint(tree / TITLE, seed=5)
+    message = relicfs("pack", tree, game / "TITLE.LBX", status=1).stderr
+    assert TITLE in message and "raw/000_TITLE.bin" in message
+    assert (game / "TITLE.LBX").read_bytes() == original
+    (tree / TITLE).write_bytes(as_png(picture))
+    relicfs("pack", tree, game / "TITLE.LBX")
+    assert (game / "TITLE.LBX").read_bytes() == (game / "COPY.LBX").read_bytes()
+
+
+def test_two_spellings_of_one_name_are_refused(package):
+    for name in ("a.dat", "new.dat"):
+        mod = make_mod({f"raw/{name}": b"this", f"raw/{name.upper()}": b"that"})
+        relicfs("pack", mod, package, status=1)
+        shutil.rmtree(mod)
+    assert read_wt(package) == ENTRIES
+
+
+@pytest.mark.parametrize("path, content, cause", [
+    ("SPRITES.LBX/images/001_COIN_Gold_coin/000.png", b"junk", "PNG"),
+    ("SPRITES.LBX/raw/999.bin", b"new", "cannot have entries added"),
+    ("SPRITES.LBX/previews/001_COIN_Gold_coin.png", b"junk", "read-only"),
+    ("MESSAGE.LBX/text/000_MESSAGES.txt", b"0\tfine\n1\t\xff\n", "line 2"),
+])
+def test_one_refusal_stops_everything(path, content, cause, game):
+    tree = extracted(game)
+    before = files_under(game)
+    repaint(tree / "TITLE.LBX" / TITLE)
+    (tree / path).write_bytes(content)
+    message = relicfs("pack", tree, game, status=1).stderr
+    assert Path(path).name in message and cause in message
+    assert files_under(game) == before and not (game / ".relicfs").exists()
+
+
+def test_output_leaves_the_target_alone_and_overwrites_nothing(game, tmp_path):
+    tree = extracted(game)
+    before = files_under(game)
+    picture = repaint(tree / "TITLE.LBX" / TITLE)
+    relicfs("pack", "--output", "modded", tree, game)
+    assert files_under(game) == before and files_under(tmp_path / "modded").keys() == before.keys()
+    assert pixels(extracted("modded") / "TITLE.LBX" / TITLE) == picture
+    assert "exists" in relicfs("pack", "--output", "modded", tree, game, status=1).stderr
+    assert not list(tmp_path.glob(".relicfs*"))
+
+
+def test_a_new_package(tmp_path):
+    entries = [("a.dat", b"one"), ("empty", b""), ("聖女.dat", b"Big5")]
+    relicfs("pack", "--new", "wt", make_mod({f"raw/{name}": data for name, data in entries}), "new.bin")
+    assert read_wt(tmp_path / "new.bin") == entries
+    (tmp_path / "mod/raw/a-name-of-more-than-24-bytes").touch()
+    assert "24" in relicfs("pack", "--new", "wt", "mod", "other.bin", status=1).stderr
+    assert sorted(os.listdir()) == ["mod", "new.bin"]
+    relicfs("pack", "--new", "lbx", "mod", "new.lbx", status=2)
+
+
+def test_the_options_of_the_extraction_apply(fixture_set):
+    archive = fixture_set("small-wt") / "WTImage.bin"
+    tree = extracted(archive, "-o", "mask=invert")
+    picture = repaint(tree / "images/soft.amp.png")
+    relicfs("pack", tree, archive)
+    assert pixels(extracted(archive, "-o", "mask=invert") / "images/soft.amp.png") == picture
+
+
+def test_a_killed_mounts_edits_are_applied_first(package, mount):
+    tree = mount(package, "-w")
+    save(tree / "raw/a.dat", b"journaled")
+    tree.kill()
+    relicfs("pack", make_mod({"raw/b.dat": b"packed"}), package)
+    assert read_wt(package) == [("a.dat", b"journaled"), ("b.dat", b"packed"), ENTRIES[2]]
+
+
+def test_a_version_1_manifest_opens_whole(package):
+    """Made from man/stored-formats.md alone. Every later release must open it."""
+    lines = [f"{xxhash.xxh3_64_hexdigest(data)} - raw/{name}\n" for name, data in [("a.dat", b"long ago"), *ENTRIES[1:]]]
+    manifest = '{"version": 1, "finished": true, "options": {"codepage": "CP950"}}\n' + "".join(lines)
+    relicfs("pack", make_mod({".relicfs-manifest": manifest.encode(), "raw/a.dat": b"long ago", "raw/b.dat": b"new"}), package)
+    assert read_wt(package) == [ENTRIES[0], ("b.dat", b"new")]
+
+
+@pytest.mark.parametrize("manifest, cause", [('{"version": 2}\n', "upgrade"), ('{"version": 1, "finished": true}\njunk\n', "line 2"),
+                                             ('{"version": 1, "finished": false}\n', "never finished")])
+def test_an_unusable_manifest_is_refused(manifest, cause, package):
+    mod = make_mod({".relicfs-manifest": manifest.encode(), "raw/a.dat": b"new"})
+    assert cause in relicfs("pack", mod, package, status=1).stderr
+    assert read_wt(package) == ENTRIES
+
+
+def test_a_patch_of_one_entry_is_about_its_size(tmp_path):
+    chance = random.Random(1)
+    package = write_wt(tmp_path / "data.bin", [(f"{i}.dat", chance.randbytes(50_000)) for i in range(100)])
+    relicfs("pack", "--output", "new.bin", make_mod({"raw/40.dat": chance.randbytes(60_000)}), package)
+    run("xdelta3", "-e", "-s", package, "new.bin", "patch")
+    assert 60_000 <= (tmp_path / "patch").stat().st_size < 62_000
