@@ -224,10 +224,13 @@ static int plan_line(struct planner *planner, const char *name, const struct man
     bool is_frame = path_depth(spot.path.text) == 3 && view_of_path(spot.path.text) == VIEW_IMAGES;
     bool is_removable = spot.node && !spot.node->is_folder && content_is_writable(spot.node) &&
                         is_wanted(planner, &spot);
-    if (status == 0 && is_frame && is_present(planner, folder.text) && (!present || !spot.node))
+    bool was_removed = line->mark == MANIFEST_REMOVED;
+    bool shifts_frames =
+        is_present(planner, folder.text) ? !present || !spot.node || was_removed : !was_removed;
+    if (status == 0 && is_frame && shifts_frames)
         status = plan_recut(planner, folder.text, error);
     if (status == 0 && !present && is_removable && !map_find(&planner->recut, folder.text) &&
-        (line->mark != MANIFEST_REMOVED || still_has_hash(&spot, line->hash)))
+        (!was_removed || still_has_hash(&spot, line->hash)))
         status = add_step(planner, &spot, (struct step){.name = name, .hash = line->hash}, error);
     archive_put(spot.archive);
     return status;

@@ -40,8 +40,8 @@ static int find_again(const struct archive *start, const char *path, const struc
 
 static int unsupported(const struct archive *archive, const char *what, struct error *error)
 {
-    return fail(error, ENOTSUP, "this %s cannot have %s; files can only be overwritten",
-                archive->format->title, what);
+    return fail(error, ENOTSUP, "%s in this %s; its files can only be overwritten", what,
+                archive->format->title);
 }
 
 /* Carries out and destroys the transaction. It clears the pending items too, so that a crash
@@ -73,7 +73,7 @@ int restructure_remove(struct editor *editor, const struct archive *start, const
         return status == -ENOENT ? 0 : status;
     status = node->item && archive->format->remove
                  ? archive->format->remove(archive, node->item, &transaction.edit, error)
-                 : unsupported(archive, "this removed", error);
+                 : unsupported(archive, "it cannot be removed", error);
     transaction_clear(&transaction, editor, path);
 
     return finish(editor, path, status, &transaction, error);
@@ -91,7 +91,7 @@ int restructure_rename(struct editor *editor, const struct archive *start, const
     status =
         node->item && archive->format->rename
             ? archive->format->rename(archive, node->item, path_name(to), &transaction.edit, error)
-            : unsupported(archive, "this renamed", error);
+            : unsupported(archive, "it cannot be renamed", error);
     transaction_clear(&transaction, editor, from);
     transaction_remember(&transaction, from, path_name(from));
     return finish(editor, to, status, &transaction, error);
@@ -129,7 +129,7 @@ int restructure_file(struct editor *editor, const struct pending *file, struct e
         if (!node)
             status = archive->format->create
                          ? archive->format->create(archive, &new_file, &transaction.edit, error)
-                         : unsupported(archive, "entries added", error);
+                         : unsupported(archive, "entries cannot be added", error);
         if (status != 0)
             node = find_any_case(archive, file->path);
         if (node && !node->is_folder && !is_being_removed(editor, node)) {
@@ -213,7 +213,7 @@ static int check_folder(const struct archive *archive, const char *path,
     if (view_of_path(path) != VIEW_IMAGES)
         return fail(error, ENOTSUP, "only images/ can hold folders");
     if (!archive->format->set_frames || (node && (!node->is_folder || !node->item)))
-        return unsupported(archive, "frames added, removed or resized", error);
+        return unsupported(archive, "frames cannot be added, removed or resized", error);
     return 0;
 }
 

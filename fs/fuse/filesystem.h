@@ -25,6 +25,7 @@ struct filesystem {
         uint64_t key; /* of the name that it wants to write to; see openings.h */
     } reservations[RESERVATIONS_MAX];
     size_t next_reservation;
+    LIST_HEAD(, open_folder) open_folders;
     char *replies[REPLIES_MAX]; /* to commands, by token */
     uint64_t next_token;
 };
@@ -41,9 +42,13 @@ static inline struct node *node_of(fuse_req_t request, fuse_ino_t id)
 
 /* Each file of handlers adds its own to the table. */
 void browse_add_handlers(struct fuse_lowlevel_ops *handlers, bool writable);
+void folders_add_handlers(struct fuse_lowlevel_ops *handlers, bool writable);
 void contents_add_handlers(struct fuse_lowlevel_ops *handlers, bool writable);
 void changes_add_handlers(struct fuse_lowlevel_ops *handlers);
 void commands_add_handlers(struct fuse_lowlevel_ops *handlers);
+
+/* An unmount may come before the last folders are released. */
+void folders_release_all(struct filesystem *filesystem);
 
 /* What the kernel is told of a node, and for how long it may keep that. */
 struct fuse_entry_param filesystem_entry(struct filesystem *filesystem, struct node *node);

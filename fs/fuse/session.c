@@ -44,6 +44,7 @@ static struct fuse_session *new_session(struct filesystem *filesystem, const cha
     bool writable = filesystem->editing != NULL;
     struct fuse_lowlevel_ops handlers = {.init = negotiate};
     browse_add_handlers(&handlers, writable);
+    folders_add_handlers(&handlers, writable);
     contents_add_handlers(&handlers, writable);
     commands_add_handlers(&handlers);
     if (writable)
@@ -150,6 +151,7 @@ void session_end(struct filesystem *filesystem)
         fuse_session_destroy(filesystem->session);
     }
     openings_abandon_all(filesystem);
+    folders_release_all(filesystem);
     nodes_destroy(&filesystem->nodes);
     for (size_t i = 0; i < REPLIES_MAX; i++)
         free(filesystem->replies[i]);

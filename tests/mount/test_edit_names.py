@@ -108,7 +108,7 @@ def test_lbx_entries_and_frames_keep_their_numbers(fixture_set, mount):
     (tree / "images/001_COIN_Gold_coin/001.png").unlink()
     (tree / "images/002_ORB_Mana_orb").rename(tree / "images/other")
     save(tree / "raw/999.bin", b"mine")
-    assert tree.commit(status=1).stderr.count("refused") == 4
+    assert tree.commit(status=1).stderr.count("refused:") == 4
     assert Path(rows(tree, "refused")["raw/999.bin"]["kept"]).read_bytes() == b"mine"
     assert files_under(tree.point) == before and archive.read_bytes() == original
 

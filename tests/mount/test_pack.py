@@ -87,9 +87,12 @@ def test_packing_twice_does_not_remove_a_second_frame(fixture_set):
     [archive] = fixture_set("demo-mqdb").glob("*.ff")
     tree = extracted(archive)
     folder = min(path for path in (tree / "images").iterdir() if path.is_dir())
-    for gone in ("001.png", None, "004.png", None):
-        if gone:
-            (folder / gone).unlink()
+    first = (folder / "001.png").read_bytes()
+    for change in ("001.png", None, "back", "004.png", None):
+        if change == "back":
+            (folder / "001.png").write_bytes(first)
+        elif change:
+            (folder / change).unlink()
         relicfs("pack", tree, archive)
         again = extracted(archive) / "images" / folder.name
         assert [pixels(path) for path in sorted(again.iterdir())] == [pixels(path) for path in sorted(folder.iterdir())]
@@ -147,7 +150,7 @@ def test_two_spellings_of_one_name_are_refused(package):
 
 @pytest.mark.parametrize("path, content, cause", [
     ("SPRITES.LBX/images/001_COIN_Gold_coin/000.png", b"junk", "PNG"),
-    ("SPRITES.LBX/raw/999.bin", b"new", "cannot have entries added"),
+    ("SPRITES.LBX/raw/999.bin", b"new", "cannot be added"),
     ("SPRITES.LBX/previews/001_COIN_Gold_coin.png", b"junk", "read-only"),
     ("MESSAGE.LBX/text/000_MESSAGES.txt", b"0\tfine\n1\t\xff\n", "line 2"),
 ])
