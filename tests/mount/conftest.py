@@ -1,25 +1,22 @@
 """Fixtures for the tests that run the real program, mostly through real mounts.
 
 RELICFS_BUILD names the build folder and RELICFS_SAMPLES the real game files. A test that lacks
-those files or FUSE is skipped, and fails instead if RELICFS_REQUIRE_ALL is set.
+those files or FUSE is skipped, and fails instead if RELICFS_REQUIRE_ALL is set. So is a test of
+memory without RELICFS_PLAIN_BUILD, a build folder made with no sanitizers.
 """
 
 import subprocess
 
 import pytest
-from driver import FIXTURES, Mounter, require_fuse
+from driver import FIXTURES, Mounter, require_fuse, sanitizers_watched
 
 
 @pytest.fixture(autouse=True)
 def workspace(tmp_path, tmp_path_factory, monkeypatch):
     """Runs each test in its own folder, and fails it if a sanitizer spoke, even in a daemon."""
-    reports = tmp_path_factory.mktemp("sanitizers")
     monkeypatch.chdir(tmp_path)
-    for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
-        monkeypatch.setenv(variable, f"log_path={reports}/report:exitcode=99")
-    yield
-    findings = "".join(path.read_text() for path in reports.iterdir())
-    assert not findings, findings
+    with sanitizers_watched(tmp_path_factory.mktemp("sanitizers")):
+        yield
 
 
 @pytest.fixture

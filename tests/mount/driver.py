@@ -6,6 +6,7 @@ import select
 import shutil
 import signal
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,7 @@ BUILD = Path(os.environ.get("RELICFS_BUILD", PROJECT / "build/test")).resolve()
 RELICFS = BUILD / "relicfs"
 FIXTURES = BUILD / "tests/relicfs-fixtures"
 SAMPLES = Path(os.environ["RELICFS_SAMPLES"]).resolve() if os.environ.get("RELICFS_SAMPLES") else None
+START_FOLDER = Path.cwd()
 TIMEOUT = 120
 
 
@@ -28,6 +30,24 @@ def unavailable(reason):
 def require_fuse():
     if not os.access("/dev/fuse", os.R_OK | os.W_OK):
         unavailable("/dev/fuse cannot be used")
+
+
+@contextmanager
+def sanitizers_watched(reports):
+    """Fails if a sanitizer speaks meanwhile, even in a daemon. `reports` is an empty folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        for variable in ("ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS"):
+            patch.setenv(variable, f"log_path={reports}/report:exitcode=99")
+        yield
+    findings = "".join(path.read_text() for path in reports.iterdir())
+    assert not findings, findings
+
+
+def plain_relicfs():
+    """The program built without sanitizers, for measuring memory."""
+    if not os.environ.get("RELICFS_PLAIN_BUILD"):
+        unavailable("a build without sanitizers is missing (set RELICFS_PLAIN_BUILD)")
+    return Path(START_FOLDER, os.environ["RELICFS_PLAIN_BUILD"], "relicfs")
 
 
 def sample(name):
@@ -83,6 +103,9 @@ class Mount:
     def status(self):
         return json.loads(relicfs("status", "--json", self.point).stdout)
 
+    def index(self, archive=""):
+        return json.loads((self.point / archive / "index.json").read_bytes())
+
     def commit(self, status=0):
         return relicfs("commit", self.point, status=status)
 
@@ -104,10 +127,14 @@ class Mounter:
         self.folder = folder
         self.mounts = []
 
-    def __call__(self, source, *flags, point=None, **settings):
+    def __call__(self, source, *flags, point=None, program=RELICFS, **settings):
         point = point or self.folder / f"mount{len(self.mounts)}"
         point.mkdir(exist_ok=True)
-        self.mounts.append(Mount(point, relicfs(*flags, source, point, **settings)))
+        return self.adopt(point, run(program, *flags, source, point, **settings))
+
+    def adopt(self, point, result):
+        """Takes charge of a mount that the test made itself."""
+        self.mounts.append(Mount(point, result))
         return self.mounts[-1]
 
     def clear(self):
