@@ -74,6 +74,12 @@ quietly() {
     }
 }
 
+# Older sanitizer runtimes cannot start where addresses have more than 28 random bits
+# (vm.mmap_rnd_bits). Containers may forbid turning randomisation off, so it is only tried.
+with_fixed_addresses() {
+    if setarch -R true 2>/dev/null; then setarch -R "$@"; else "$@"; fi
+}
+
 # configure NAME [CMAKE_OPTION...]: prepares build/NAME.
 configure() {
     quietly cmake -S "$root" -B "$root/build/$1" -G Ninja "${@:2}"

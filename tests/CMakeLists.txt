@@ -13,3 +13,8 @@ if(RELICFS_TESTS)
   target_link_libraries(relicfs-unit PRIVATE fixtures PkgConfig::CRITERION)
   add_dependencies(relicfs-unit relicfs-fixtures)
 endif()
+
+option(RELICFS_FUZZ "Build the fuzz targets (needs Clang); scripts/fuzz runs them" OFF)
+if(RELICFS_FUZZ)
+  add_subdirectory(fuzz)
+endif()

@@ -1,0 +1,104 @@
+/* What users may do to a good archive. */
+#include "tests/fuzz/promises.h"
+#include "tests/fuzz/step.h"
+#include "tests/support/random.h"
+
+#define SAVED_VIEWS (1U << VIEW_TEXT | 1U << VIEW_AUDIO | 1U << VIEW_IMAGES)
+#define STEPS 3
+#define MATERIAL_BYTES 48
+
+struct import_head {
+    struct setting setting;
+    uint8_t file;
+};
+
+void imports_seed(void)
+{
+    for (size_t fixture = 0; fixture < scene_fixture_count(); fixture++) {
+        struct scene scene = {0};
+        struct import_head head = {.setting.fixture = (uint8_t)fixture};
+        scene_open_fixture(&scene, head.setting);
+        struct files files = scene_files(&scene, SAVED_VIEWS);
+        for (size_t i = 0; i < min_u64(files.count, UINT8_MAX); i++) {
+            struct bytes content;
+            head.file = (uint8_t)i;
+            /* One picture is enough here: few changes to a PNG get past its checksums. */
+            if ((i == 0 || !content_is_drawn(files.nodes[i])) &&
+                content_is_writable(files.nodes[i]) && scene_read(&scene, files.nodes[i], &content))
+                target_add_seed(&head, sizeof head, content);
+        }
+        scene_close(&scene);
+    }
+}
+
+void imports_run(struct bytes input)
+{
+    struct import_head head;
+    struct bytes content;
+    if (!target_split(input, &head, sizeof head, &content))
+        return;
+    struct scene scene = {0};
+    scene_open_fixture(&scene, head.setting);
+    struct files files = scene_files(&scene, SAVED_VIEWS);
+    if (files.count > 0) {
+        const struct catalog_node *file = files.nodes[head.file % files.count];
+        uint32_t entry = file->item->entry;
+        if (step_save(&scene, file, content, true))
+            promise_readable(&scene, entry);
+    }
+    scene_close(&scene);
+}
+
+struct edits_head {
+    struct setting setting;
+    struct step steps[STEPS];
+};
+
+static void seed_action(struct scene *scene, struct edits_head head, enum action action)
+{
+    struct random random = {action};
+    uint8_t material[MATERIAL_BYTES];
+    for (size_t i = 0; i < sizeof material; i++)
+        material[i] = (uint8_t)('A' + random_below(&random, 'Z' - 'A'));
+    struct files files = scene_files(scene, SAVED_VIEWS);
+    for (size_t i = 0; i < min_u64(files.count, UINT8_MAX); i++) {
+        if (files.nodes[i]->frame > 1 || (action != ACTION_PAINT && i % STEPS != 0))
+            continue;
+        head.steps[0] = (struct step){.action = (uint8_t)action,
+                                      .file = (uint8_t)i,
+                                      .flags = STEP_WATCHES_ALL | (i & STEP_IN_COLOUR),
+                                      .left = 3,
+                                      .width = 2,
+                                      .height = 4,
+                                      .run = 1};
+        target_add_seed(&head, sizeof head, (struct bytes){material, sizeof material});
+    }
+}
+
+void edits_seed(void)
+{
+    for (size_t fixture = 0; fixture < scene_fixture_count(); fixture++) {
+        struct scene scene = {0};
+        struct edits_head head = {.setting.fixture = (uint8_t)fixture};
+        scene_open_fixture(&scene, head.setting);
+        enum action last = scene.archive->format->create ? ACTION_COUNT - 1 : ACTION_PAINT;
+        for (enum action action = ACTION_PAINT; action <= last; action++)
+            seed_action(&scene, head, action);
+        scene_close(&scene);
+    }
+}
+
+void edits_run(struct bytes input)
+{
+    struct edits_head head;
+    struct bytes material;
+    if (!target_split(input, &head, sizeof head, &material))
+        return;
+    struct scene scene = {0};
+    scene_open_fixture(&scene, head.setting);
+    for (size_t i = 0; i < STEPS; i++)
+        step_take(&scene, head.steps[i], material);
+    if (head.steps[0].flags & STEP_WATCHES_ALL && scene.edit_count > 0)
+        promise_readable(&scene, ANY_ENTRY);
+    scene_close(&scene);
+}
