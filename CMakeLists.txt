@@ -38,7 +38,7 @@ file(GLOB tree_sources CONFIGURE_DEPENDS fs/tree/*.c fs/edit/*.c)
 add_library(relic STATIC ${format_sources} ${tree_sources})
 target_link_libraries(relic PUBLIC PkgConfig::LIBS ${CSV_LIBRARY} Threads::Threads m)
 if(RELICFS_ISAL)
-  target_compile_definitions(relic PRIVATE RELICFS_ISAL)
+  set_source_files_properties(formats/picture/deflate.c PROPERTIES COMPILE_DEFINITIONS RELICFS_ISAL)
   target_link_libraries(relic PUBLIC PkgConfig::ISAL)
 endif()
 
