@@ -1,12 +1,13 @@
 """Running relicfs as its users do."""
 
+import csv
 import json
 import os
 import select
 import shutil
 import signal
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,13 @@ def sample(name):
     return SAMPLES / name
 
 
+def sample_table(name):
+    """The rows of a table of expected results, such as "lbx/IMAGES.tsv"."""
+    rows = list(csv.DictReader(sample(name).read_text().splitlines(), delimiter="\t"))
+    assert rows
+    return rows
+
+
 def copy_samples(folder, *names):
     """Writable copies of real files in `folder`; returns the first."""
     folder.mkdir(exist_ok=True)
@@ -77,7 +85,7 @@ def relicfs(*words, **settings):
 
 def pixels(file):
     """Size and RGBA bytes by an independent decoder, with fully transparent pixels all zero."""
-    with Image.open(file) as image:
+    with nullcontext(file) if isinstance(file, Image.Image) else Image.open(file) as image:
         rgba = image.convert("RGBA")
     clean = Image.new("RGBA", rgba.size)
     clean.paste(rgba, mask=rgba.getchannel("A").point(lambda alpha: 255 if alpha else 0))
