@@ -10,7 +10,6 @@
 #define LIMIT_TOTAL_FRAMES UINT32_C(4000000)       /* in one archive */
 #define LIMIT_SIDE_PIXELS UINT32_C(16384)          /* width or height */
 #define LIMIT_PICTURE_PIXELS (UINT64_C(1) << 24)   /* one frame */
-#define LIMIT_ANIMATION_PIXELS (UINT64_C(1) << 30) /* all frames of one picture, so of a preview   \
-                                                    */
+#define LIMIT_ANIMATION_PIXELS (UINT64_C(1) << 30) /* all frames of one picture or preview */
 #define LIMIT_DECODED_BYTES (256 * MEBIBYTE)       /* anything loaded or unpacked in memory */
 #define LIMIT_WRITTEN_BYTES (1024 * MEBIBYTE)      /* a file saved into a mount, or packed */

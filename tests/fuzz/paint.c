@@ -3,8 +3,8 @@
 #include "formats/picture/png.h"
 
 #define NEW_HEIGHT_MAX 64
-#define WIDE_FACTOR 3 /* with a new height of 1 or 2, to pass the longest runs that formats store  \
-                       */
+/* With a new height of 1 or 2, to pass the longest runs that formats store. */
+#define WIDE_FACTOR 3
 
 static struct rgba colour_at(struct step step, struct bytes material, size_t place)
 {
