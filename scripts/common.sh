@@ -97,9 +97,3 @@ build_release() {
     configure release -DCMAKE_BUILD_TYPE=Release
     build release all relicfs-fixtures
 }
-
-# Older sanitizer runtimes cannot start where addresses have more than 28 random bits
-# (vm.mmap_rnd_bits). Containers may forbid turning randomisation off, so it is only tried.
-with_fixed_addresses() {
-    if setarch -R true 2>/dev/null; then setarch -R "$@"; else "$@"; fi
-}
