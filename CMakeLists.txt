@@ -49,3 +49,4 @@ target_link_libraries(relicfs PRIVATE relic PkgConfig::FUSE)
 
 add_subdirectory(tests)
 add_subdirectory(scripts/install)
+add_subdirectory(scripts/benchmark)

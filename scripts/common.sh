@@ -11,7 +11,7 @@ declare -A package_groups=(
             python3-xxhash pngcheck imagemagick rsync vim libglib2.0-bin xdelta3 jq sox ffmpeg
             strace attr procps zsh fish desktop-file-utils shared-mime-info groff-base"
     [fuzz]="clang libclang-rt-dev"
-    [bench]="python3 squashfuse squashfs-tools fuse-zip archivemount zip"
+    [bench]="python3 squashfuse squashfs-tools fuse-zip archivemount zip xdelta3 time"
     [lint]="git clang-format clang-tidy shellcheck mypy"
     [deb]="dpkg-dev file"
 )

@@ -1,0 +1,106 @@
+"""What edits and `pack` cost, on small and large inputs. Each run gets a fresh copy."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from .context import Bench, Source, time_command
+from .machine import RELICFS
+from .process import require, run, shell
+from .report import Cost, Row
+from .retouch import retouched
+from .timing import Timing
+from .workspace import files_under
+
+Edit = Callable[[Path], float]
+"""Changes the archive or game that it is given, and returns the seconds that took."""
+
+
+def _time_edit(bench: Bench, source: Source, edit: Edit, changed: list[Path]) -> Timing:
+    """Also proves that each of the changed files reads differently afterwards."""
+    timing = bench.time(lambda: edit(bench.work.copy(source.path)))
+    with bench.mount(source.path) as mount:
+        before = [(mount.point / name).read_bytes() for name in changed]
+    with bench.mount(bench.work.scratch / "copy" / source.path.name) as mount:
+        for name, content in zip(changed, before, strict=True):
+            require((mount.point / name).read_bytes() != content, f"{name} did not change")
+    return timing
+
+
+def _through_mount(bench: Bench, script: str, argument: Path) -> Edit:
+    whole = f'{script}; "$2" commit .'
+    return lambda copy: bench.on_fresh_mount(copy, whole, argument, RELICFS, writable=True)()
+
+
+def _by_pack(mod: Path) -> Edit:
+    return lambda copy: time_command(RELICFS, "pack", mod, copy)
+
+
+def _retouch_some(bench: Bench, source: Source, mod: Path, count: int) -> list[Path]:
+    """Writes up to count changed pictures from all over the source, and returns their names."""
+    changed: list[Path] = []
+    with bench.mount(source.path) as mount:
+        listing = shell(f"find {source.view('images')} -name '*.png'", mount.point).splitlines()
+        # Font sheets and swatches follow other rules than pictures do.
+        names = sorted(Path(line) for line in listing if not line.upper().startswith("FONTS."))
+        for name in names[:: max(1, len(names) // count // 2)]:
+            content = retouched((mount.point / name).read_bytes())
+            if content and len(changed) < count:
+                (mod / name).parent.mkdir(parents=True, exist_ok=True)
+                (mod / name).write_bytes(content)
+                changed.append(name)
+    require(bool(changed), f"{source.path} has no picture to retouch")
+    return changed
+
+
+def png_import(bench: Bench) -> Iterator[Row]:
+    """import PNGs through the mount and with pack"""
+    game, disciples = bench.game(), bench.disciples()
+    for source, count in (game, 1), (game, 500), (disciples, 1), (disciples, 50):
+        mod = bench.work.vacant("mod")
+        changed = _retouch_some(bench, source, mod, count)
+        for job, edit in [
+            ("copy PNGs in and commit", _through_mount(bench, 'cp -r "$1"/* .', mod)),
+            ("`pack` a folder of PNGs", _by_pack(mod)),
+        ]:
+            yield Cost(job, source.label, len(changed), _time_edit(bench, source, edit, changed))
+
+
+def text_edit(bench: Bench) -> Iterator[Row]:
+    """change a line of a game's text with sed -i"""
+    game = bench.game()
+    with bench.mount(game.path) as mount:
+        found = shell("grep -rlZ ' the ' */text | xargs -0 ls -S", mount.point).splitlines()
+    for size, name in ("smallest", Path(found[-1])), ("largest", Path(found[0])):
+        edit = _through_mount(bench, "sed -i '0,/ the /s// THE /' \"$1\"", name)
+        job = f"`sed -i` a line of the {size} text and commit"
+        yield Cost(job, game.label, 1, _time_edit(bench, game, edit, [name]))
+
+
+def pack_tree(bench: Bench) -> Iterator[Row]:
+    """pack a whole extracted tree with one changed picture"""
+    for source in bench.fixture("demo"), bench.game():
+        tree = bench.work.vacant("tree")
+        run(RELICFS, "extract", source.path, tree)
+        changed = _retouch_some(bench, source, tree, 1)
+        timing = _time_edit(bench, source, _by_pack(tree), changed)
+        yield Cost("`pack` a whole tree, one change", source.label, len(files_under(tree)), timing)
+
+
+def pack_new(bench: Bench) -> Iterator[Row]:
+    """pack --new wt of 20 to 20,000 files"""
+    entries = files_under(bench.extract(bench.fixture("many-wt").path, "raw") / "raw")
+    mod, package = bench.work.scratch / "mod", bench.work.scratch / "new.bin"
+
+    def trial() -> float:
+        package.unlink(missing_ok=True)
+        return time_command(RELICFS, "pack", "--new", "wt", mod, package)
+
+    for count in 20, 2000, len(entries):
+        (bench.work.vacant(mod.name) / "raw").mkdir(parents=True)
+        for entry in entries[:count]:
+            shutil.copy(entry, mod / "raw")
+        timing = bench.time(trial)
+        with bench.mount(package) as mount:
+            run("diff", "-rq", mod / "raw", mount.point / "raw")
+        yield Cost("`pack --new wt`", "files of 0.5 to 16 KiB", count, timing)

@@ -1,0 +1,120 @@
+"""Writing back to large WT packages."""
+
+import ctypes
+import os
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from .context import Bench, cache_counter, time_command
+from .machine import RELICFS
+from .process import require, run, shell
+from .report import Comparison, Row, Verdict, bytes_within, memory_within, show_timing, time_within
+from .timing import Stopwatch
+
+NEW_ENTRY_BYTES = 250_000
+COPIED_FILES = 1000
+COPIED_FILE_BYTES = 8192
+FEW_REPACKS = 5
+IN_MOVED_TO = 0x80
+
+
+def _write_noise(path: Path, size_bytes: int) -> None:
+    """Incompressible, and no picture's signature."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(b"#" + random.Random(path.name).randbytes(size_bytes - 1))
+
+
+def _raw_names(bench: Bench, archive: Path) -> list[str]:
+    with bench.mount(archive) as mount:
+        return sorted(os.listdir(mount.point / "raw"))
+
+
+def _require_packed(bench: Bench, mod: Path, archive: Path) -> None:
+    with bench.mount(archive) as mount:
+        for path in mod.iterdir():
+            packed = (mount.point / "raw" / path.name).read_bytes()
+            require(packed == path.read_bytes(), f"{path.name} did not reach {archive}")
+
+
+def repack(bench: Bench) -> Iterator[Row]:
+    """repack 750 MB against cp and sync; memory; the size of an xdelta3 patch"""
+    source = bench.fixture("large-wt")
+    names = _raw_names(bench, source.path)
+    mod = bench.work.vacant("mod")
+    _write_noise(mod / names[len(names) // 2], NEW_ENTRY_BYTES)
+    peaks: list[tuple[int, int]] = []
+
+    def edit() -> float:
+        archive = bench.work.copy(source.path)
+        watch = Stopwatch()
+        with bench.mount(archive, writable=True) as mount:
+            shell('cp "$1"/* raw/; "$2" commit .', mount.point, mod, RELICFS)
+            seconds = watch.seconds()
+            peaks.append((mount.peak_bytes(), cache_counter(mount, "peak_bytes")))
+            return seconds
+
+    def copy() -> float:
+        folder = bench.work.vacant("plain")
+        folder.mkdir()
+        # A reflink would copy nothing.
+        script = 'cp --reflink=never "$1" "$2" && sync "$2"'
+        return time_command("sh", "-c", script, "sh", source.path, folder / source.path.name)
+
+    ours, theirs = bench.race(edit, copy)
+    edited = bench.work.scratch / "copy" / source.path.name
+    _require_packed(bench, mod, edited)
+    job = f"mount, replace one entry and commit, {source.label}"
+    yield time_within(job, ours, "`cp` and `sync`", theirs, 1.3)
+    yield memory_within("that repack", *max(peaks))
+
+    patch = bench.work.scratch / "patch.xdelta"
+    # With its default window of 64 MiB, xdelta3 adds a megabyte for any insertion in this file.
+    run("xdelta3", "-e", "-B", str(source.path.stat().st_size), "-s", source.path, edited, patch)
+    job = "patch of that edit by `xdelta3 -B SIZE`"
+    yield bytes_within(job, patch.stat().st_size, "the entry", NEW_ENTRY_BYTES, 1.25)
+
+
+@contextmanager
+def _renames_into(folder: Path) -> Iterator[BinaryIO]:
+    """A stream of inotify events, each with the new name between NUL bytes."""
+    libc = ctypes.CDLL(None)
+    with open(libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC), "rb") as events:
+        watch = libc.inotify_add_watch(events.fileno(), os.fsencode(folder), IN_MOVED_TO)
+        require(watch >= 0, f"cannot watch {folder}")
+        yield events
+
+
+def _copy_in(bench: Bench, job: str, source: Path, names: list[str]) -> Comparison:
+    mod = bench.work.vacant("mod")
+    for name in names:
+        _write_noise(mod / name, COPIED_FILE_BYTES)
+    repack_counts: list[int] = []
+
+    def trial() -> float:
+        archive = bench.work.copy(source)
+        watch = Stopwatch()
+        with _renames_into(archive.parent) as events, bench.mount(archive, writable=True) as mount:
+            shell('cp "$1"/* raw/; "$2" commit .', mount.point, mod, RELICFS)
+            seconds = watch.seconds()
+            repack_counts.append((events.read() or b"").count(b"\0%s\0" % archive.name.encode()))
+        _require_packed(bench, mod, archive)
+        require(repack_counts[-1] > 0, "no repack was seen")
+        return seconds
+
+    timing = bench.time(trial)
+    count = max(repack_counts)
+    verdict = Verdict(f"repacks: {count}", f"at most {FEW_REPACKS}", count <= FEW_REPACKS)
+    return Comparison(job, show_timing(timing), "", verdict)
+
+
+def copy_in(bench: Bench) -> Iterator[Row]:
+    """copy 1,000 files in, and count the repacks"""
+    source = bench.fixture("many-wt")
+    old_names = random.Random(0).sample(_raw_names(bench, source.path), COPIED_FILES)
+    new_names = [f"new{number:04}.dat" for number in range(COPIED_FILES)]
+    for verb, names in ("overwrite", old_names), ("add", new_names):
+        job = f"{verb} {COPIED_FILES:,} entries and commit, {source.label}"
+        yield _copy_in(bench, job, source.path, names)

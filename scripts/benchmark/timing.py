@@ -1,0 +1,53 @@
+"""Takes turns between contestants and keeps their medians."""
+
+import os
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from .process import TooSlow
+
+DEFAULT_RUNS = 5
+ALLOWANCE_SECONDS = 4
+PEER_CAP_SECONDS = 8
+
+Trial = Callable[[], float]
+"""Prepares, does the job once, and returns the seconds that count."""
+
+
+class Stopwatch:
+    """Starts once the disk is idle, so that nobody pays for an earlier writer."""
+
+    def __init__(self) -> None:
+        os.sync()
+        self._start = time.perf_counter()
+
+    def seconds(self) -> float:
+        return time.perf_counter() - self._start
+
+
+@dataclass
+class Timing:
+    samples: list[float] = field(default_factory=list)
+    capped: bool = False
+
+    @property
+    def seconds(self) -> float:
+        """The median; for a capped contestant, a lower bound."""
+        return PEER_CAP_SECONDS if self.capped else statistics.median(self.samples)
+
+
+def race(trials: list[Trial], runs: int | None) -> list[Timing]:
+    """Without a number of runs, a contestant drops out once it has used its allowance."""
+    timings = [Timing() for _ in trials]
+    for _ in range(runs or DEFAULT_RUNS):
+        for trial, timing in zip(trials, timings, strict=True):
+            if timing.capped or (runs is None and sum(timing.samples) > ALLOWANCE_SECONDS):
+                continue
+            try:
+                timing.samples.append(trial())
+            except TooSlow:
+                timing.capped = not timing.samples
+                timing.samples.append(PEER_CAP_SECONDS)
+    return timings
