@@ -4,10 +4,10 @@ import os
 import random
 import re
 import signal
-import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, Popen
 
 import pytest
 from archives import wt_package
@@ -114,7 +114,7 @@ def test_the_daemon_exits_in_the_middle_of_reading(ending, bytes_first, mount, m
     archive = mount("many.bin")
     paths = [archive / "raw" / name for name in os.listdir(archive / "raw")]
     expected = b"".join(data for _, data in many_members)
-    with subprocess.Popen(["cat", *paths], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as cat:
+    with Popen(["cat", *paths], stdout=PIPE, stderr=DEVNULL) as cat:
         assert cat.stdout.read(bytes_first) == expected[:bytes_first]
         if ending == "SIGTERM":
             os.kill(archive.pid, signal.SIGTERM)

@@ -23,8 +23,9 @@ def out(tmp_path):
 
 
 def test_only_chooses_views(fixture_set):
-    relicfs("extract", "--only", "previews,index", fixture_set("small-lbx-mom") / "PICTURES.LBX", "a/b")
-    assert sorted(name for name in os.listdir("a/b") if name[0] != ".") == ["index.json", "previews"]
+    source = fixture_set("small-lbx-mom") / "PICTURES.LBX"
+    relicfs("extract", "--only", "previews,index", source, "a/b")
+    assert {name for name in os.listdir("a/b") if name[0] != "."} == {"index.json", "previews"}
 
 
 def test_a_second_run_touches_nothing(out):

@@ -82,7 +82,8 @@ def test_other_files_pass_through_read_only(flags, mount, game):
         (game / name).write_bytes(content)
     (game / "saves").mkdir()
     mounted = mount(game, *flags)
-    assert {file.name: file.read_bytes() for file in mounted.point.iterdir() if file.is_file()} == others
+    shown = {file.name: file.read_bytes() for file in mounted.point.iterdir() if file.is_file()}
+    assert shown == others
     assert os.listdir(mounted / "saves") == []
     with pytest.raises(OSError):
         (mounted / "README").write_bytes(b"changed")

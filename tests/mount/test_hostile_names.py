@@ -26,7 +26,8 @@ def contents():
 def mqdb_with_long_names(fixture_set):
     """Escaped, each of these names is far longer than a file's may be, and they end alike."""
     content = (fixture_set("small-mqdb") / "Indexed.ff").read_bytes()
-    return re.sub(rb"[A-Z]+\.PNG\0{200}", lambda name: (b"\x1b/" * 200)[:len(name[0]) - 1] + b"\0", content)
+    return re.sub(rb"[A-Z]+\.PNG\0{200}",
+                  lambda name: (b"\x1b/" * 200)[:len(name[0]) - 1] + b"\0", content)
 
 
 @pytest.fixture(params=["wt", "lbx", "mqdb"])
@@ -73,7 +74,8 @@ def test_check_explains_them_harmlessly(hostile):
 
 def test_the_first_holder_keeps_a_name(mount):
     Path("a.bin").write_bytes(wt_package([(b"a.dat", b"#0"), (b"A.DAT", b"#1"), (b"a.dat", b"#2")]))
-    assert files_under(mount("a.bin") / "raw") == {"a.dat": b"#0", "A~1.DAT": b"#1", "a~2.dat": b"#2"}
+    shown = files_under(mount("a.bin") / "raw")
+    assert shown == {"a.dat": b"#0", "A~1.DAT": b"#1", "a~2.dat": b"#2"}
 
 
 def test_complaints_about_them_are_harmless(mount, tmp_path):

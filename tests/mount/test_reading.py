@@ -8,11 +8,12 @@ import re
 
 import pytest
 from archives import wt_package
-from driver import PROJECT, files_under, pixels, relicfs, run
+from driver import BUILD, PROJECT, files_under, pixels, relicfs, run
 from inspection import (check_pngs, check_preview, check_wavs, count_notes, frame_files,
                         read_index, views_under)
 from PIL import Image
 
+MANUAL = (PROJECT / "man/index-json.md").read_text()
 SETS = ["small-lbx-mom", "small-lbx-moo2", "small-mqdb", "small-wt", "small-ealib", "small-text",
         "small-sound", "small-mft", "small-dialog"]
 
@@ -21,18 +22,18 @@ def check_index(folder, source):
     """The index must name every file, tell the truth about each, and be documented."""
     index = read_index(folder)
     stored = source.read_bytes()
-    manual = (PROJECT / "man/index-json.md").read_text()
     items = index["pictures"] + index["texts"] + index["sounds"]
     assert (index["version"], index["archive"]) == (1, source.name)
     for described in [index, *index["entries"], *items]:
         assert "error" not in described
-        assert [key for key in described if f"`{key}`" not in manual] == []
+        assert [key for key in described if f"`{key}`" not in MANUAL] == []
     listed = {path for entry in index["entries"] for path in entry["files"]}
     for path in files_under(folder).keys() - {"index.json"}:
         assert path in listed or os.path.dirname(path) in listed
     for entry in index["entries"]:
         if entry.get("method", 0) == 0:
-            assert (folder / entry["files"][0]).read_bytes() == stored[entry["offset"]:][:entry["size"]]
+            raw = folder / entry["files"][0]
+            assert raw.read_bytes() == stored[entry["offset"]:][:entry["size"]]
     for picture in index["pictures"]:
         files = frame_files(folder, picture)
         assert len(files) == picture["frames"]
@@ -51,7 +52,8 @@ def test_a_set_reads_well_and_extracts_the_same(name, mount, fixture_set, tmp_pa
     if sounds := views_under(game.point, "audio", "*.wav"):
         check_wavs(sounds)
     assert all(count_notes(file) > 0 for file in views_under(game.point, "audio", "*.mid"))
-    assert all(file.read_text("utf-8").endswith("\n") for file in views_under(game.point, "text", "*.*"))
+    for file in views_under(game.point, "text", "*.*"):
+        assert file.read_text("utf-8").endswith("\n")
     assert game.status()["damaged"] == []
 
     relicfs("extract", source, "out")
@@ -93,7 +95,8 @@ def test_sizes_are_exact_from_the_first_stat(flags, mount, fixture_set, tmp_path
 
 
 def test_du_and_df_count_the_bytes(mount, tmp_path):
-    (tmp_path / "a.bin").write_bytes(wt_package([(b"a.dat", bytes(1 << 20)), (b"b.dat", bytes(4096))]))
+    members = [(b"a.dat", bytes(1 << 20)), (b"b.dat", bytes(4096))]
+    (tmp_path / "a.bin").write_bytes(wt_package(members))
     archive = mount("a.bin")
     assert 1028 <= int(run("du", "-sk", archive / "raw").stdout.split()[0]) < 1040
     kind, kibibytes = run("df", "-k", "--output=fstype,size", archive.point).stdout.split()[-2:]
@@ -104,9 +107,11 @@ def test_du_and_df_count_the_bytes(mount, tmp_path):
 def test_any_range_of_a_large_entry(mount, tmp_path):
     chance = random.Random(1)
     content = chance.randbytes(3_000_001)
-    (tmp_path / "a.bin").write_bytes(wt_package([(b"a.dat", b"odd"), (b"b.dat", content), (b"c.dat", b"next")]))
+    members = [(b"a.dat", b"odd"), (b"b.dat", content), (b"c.dat", b"next")]
+    (tmp_path / "a.bin").write_bytes(wt_package(members))
+    end = len(content)
     with open(mount("a.bin") / "raw/b.dat", "rb") as file:
-        for start in [len(content) - 1, len(content), len(content) + 9] + chance.sample(range(len(content)), 50):
+        for start in [end - 1, end, end + 9] + chance.sample(range(end), 50):
             size = chance.randrange(300_000)
             assert os.pread(file.fileno(), size, start) == content[start:start + size]
 
@@ -136,13 +141,12 @@ def test_fps_sets_the_speed_of_previews(mount, fixture_set):
 def test_the_examples_of_the_index_page_work(mount, fixture_set, tmp_path):
     source = fixture_set("small-lbx-mom")
     mount(source / "PICTURES.LBX", point=tmp_path / "SHIPS.LBX.mnt")
-    examples = re.findall(r"^    (jq .*)", (PROJECT / "man/index-json.md").read_text(), re.MULTILINE)
+    examples = re.findall(r"^    ((?:jq|relicfs) .*)", MANUAL, re.MULTILINE)
     assert examples
     for example in examples:
-        assert run("sh", "-c", example).stdout.strip() not in ("", "null"), example
+        assert run("sh", "-c", f'PATH="$0:$PATH"; {example}', BUILD).stdout.strip() not in ("", "null")
 
 
 def test_status_is_documented(mount, fixture_set):
     status = mount(fixture_set("small-mft")).status()
-    manual = (PROJECT / "man/index-json.md").read_text()
-    assert [key for key in [*status, *status["cache"]] if f"`{key}`" not in manual] == []
+    assert [key for key in [*status, *status["cache"]] if f"`{key}`" not in MANUAL] == []

@@ -1,4 +1,4 @@
-"""The real files of Master of Magic, and look-alikes of Master of Orion II, against their tables."""
+"""Master of Magic's real files, and look-alikes of Master of Orion II, against their tables."""
 
 import hashlib
 import re
@@ -88,19 +88,20 @@ def test_every_row_of_the_image_table(games):
         picture, file = frame_of(games, row)
         with Image.open(file) as image:
             size, rgba = pixels(image)
-            found = [size, hashlib.sha256(rgba).hexdigest(),
-                     hashlib.sha256(drawn_indices(image)).hexdigest()]
-        if found != [(int(row["width"]), int(row["height"])), row["rgba_sha256"], row["index_sha256"]]:
+            found = [*size, hashlib.sha256(rgba).hexdigest(),
+                     hashlib.sha256(drawn_indices(image)).hexdigest(),
+                     picture["palette"].removesuffix("+self")]
+        if found != [int(row["width"]), int(row["height"]), row["rgba_sha256"], row["index_sha256"],
+                     row["palette source"].removesuffix("+self")]:
             wrong.append(str(file.relative_to(games)))
-        assert picture["palette"].removesuffix("+self") == row["palette source"].removesuffix("+self")
     assert wrong == []
 
 
 def six_bit_colours(file):
     """What exporters agree on: opaque pixels, in the game's own depth of colour."""
     size, rgba = pixels(file)
-    return size, [tuple(value >> 2 for value in rgba[at:at + 3]) if rgba[at + 3] == 255 else (0, 0, 0)
-                  for at in range(0, len(rgba), 4)]
+    return size, [(red >> 2, green >> 2, blue >> 2) if alpha == 255 else (0, 0, 0)
+                  for red, green, blue, alpha in struct.iter_unpack("4B", rgba)]
 
 
 def test_pictures_equal_those_of_another_exporter(games):

@@ -2,6 +2,7 @@
 
 import csv
 import hashlib
+import operator
 import struct
 from collections import Counter
 
@@ -142,7 +143,7 @@ def test_a_dialog_takes_its_pictures_from_the_archive_beside_it(mount, tmp_path)
         if behind.exists():
             with Image.open(behind) as image:
                 expected = pixels(image.crop((0, 0, *size)))[1]
-            same = sum(a == b for a, b in zip(memoryview(shown).cast("I"), memoryview(expected).cast("I")))
+            same = sum(map(operator.eq, memoryview(shown).cast("I"), memoryview(expected).cast("I")))
             assert 0.1 < same / (size[0] * size[1]) < 1, name
             assert shown != pixels(alone / f"previews/{name}.png")[1]
             backgrounds_seen += 1

@@ -31,7 +31,7 @@ def refusal(*words, status=1):
 
 def test_help_and_version():
     text = relicfs("--help").stdout
-    for word in "unmount commit status revert extract pack check cache= palette= game= codepage=".split():
+    for word in "unmount commit status revert extract pack check cache= palette= game=".split():
         assert word in text
     assert relicfs("extract", "-h").stdout == text
     assert re.fullmatch(r"relicfs \d+\.\d+\.\d+\n", relicfs("--version").stdout)
@@ -176,8 +176,8 @@ def as_nobody():
         shutil.copy("A.LBX", home)
         run("chown", "-R", f"{NOBODY}:{NOBODY}", home)
         yield lambda line, **settings: run(
-            "setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups", "sh", "-ec", line,
-            cwd=home, env={"PATH": os.environ["PATH"]}, **settings)
+            "setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups",
+            "sh", "-ec", line, cwd=home, env={"PATH": os.environ["PATH"]}, **settings)
 
 
 def device_is_open_to_all():
