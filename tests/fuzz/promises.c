@@ -128,7 +128,7 @@ bool promise_repacks(struct scene *scene, struct edit *edit, bool raw)
     if (status == 0)
         status = reopen(scene, edited, &fresh);
     EXPECT(status == 0 || raw, "an accepted edit does not repack: %s", scene->error.message);
-    if (!scene_went_well(scene, status)) {
+    if (!scene_went_well(scene, status) || !fresh) {
         archive_put(edited);
         return false;
     }

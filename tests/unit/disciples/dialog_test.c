@@ -1,5 +1,6 @@
 #include "formats/disciples/dialog_text.h"
 #include "tests/fixtures/dialog.h"
+#include "tests/fixtures/mqdb/builder.h"
 #include "tests/unit/ealib/ealib_support.h"
 
 static struct harness harness;
@@ -85,14 +86,18 @@ Test(dialog, pictures_come_from_whichever_sibling_has_them)
 
 Test(dialog, a_picture_is_found_behind_an_older_record_of_its_name)
 {
-    struct ealib_member members[] = {{.name = "A.BM"}, {.name = "A.BM"}};
-    buffer_add_text(&members[0].stored, "no picture");
-    buffer_add_zeros(&members[1].stored, 32000);
-    add_built(&harness, "Menu.ff", ealib_build(members, COUNT_OF(members)));
+    struct mq_builder builder;
+    source = mq_sheet(1, 1);
+    picture_row(&source, 0)[0] = 1;
+    mq_begin(&builder, MQ_FF);
+    mq_record(&builder, "A.PNG", LITERAL("no picture"));
+    mq_block(&builder, mq_png(&builder, "A.PNG", &source), &source, 0, 255);
+    mq_image(&builder, "A", 1, 1, (const int32_t[]){0, 0, 0, 0, 1, 1}, 1);
+    add_built(&harness, "Menu.ff", mq_finish(&builder));
     harness_slot slot =
-        harness_add(&harness, "Menu.dlg", LITERAL("DIALOG\tD,0,0,9,9,A.BM\nBEGIN\nEND\n"));
+        harness_add(&harness, "Menu.dlg", LITERAL("DIALOG\tD,0,0,9,9,A\nBEGIN\nEND\n"));
     preview = harness_read_picture(&harness, slot, "previews/D.png");
-    cr_assert(preview_has(0, 0, (struct rgba){0, 0, 0, 255}));
+    cr_assert(preview_has(0, 0, source.palette.colours[1]));
 }
 
 Test(dialog, a_damaged_dialog_is_named_by_line_and_spares_the_others)
