@@ -30,7 +30,7 @@ def check_pngs(folder):
 
 
 def check_preview(folder, picture):
-    """Plays the preview with Pillow. Each frame must be the still one, on the largest canvas."""
+    """Plays the preview with Pillow. Each frame must equal its file under images/."""
     preview = folder / "previews" / picture["path"].removeprefix("images/").removesuffix(".png")
     stills = frame_files(folder, picture)
     with Image.open(f"{preview}.png") as animation:

@@ -150,6 +150,7 @@ def test_awkward_paths_and_the_form_that_fstab_uses(mount, tmp_path):
     assert archive.status()["source"] == str(tmp_path / source)
     assert archive.status()["cache"]["budget_bytes"] == 1 << 20
     assert "(read-only)" in relicfs("status", point).stdout
+    assert "allow_other" not in run("findmnt", "-no", "OPTIONS", point).stdout
     archive.unmount()
     assert point.is_dir()
 
