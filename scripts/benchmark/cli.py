@@ -110,11 +110,13 @@ def _run_sections(bench: Bench, chosen: list[str]) -> bool:
     failed: list[str] = []
     for title, jobs in SECTIONS.items():
         rows: list[Row] = []
-        for job in jobs:
-            if NAMES[job] in chosen and not _run_job(bench, job, rows):
-                failed.append(NAMES[job])
-        if rows:
-            print(f"\n## {title}\n\n{tables(rows)}", flush=True)
+        try:
+            for job in jobs:
+                if NAMES[job] in chosen and not _run_job(bench, job, rows):
+                    failed.append(NAMES[job])
+        finally:
+            if rows:
+                print(f"\n## {title}\n\n{tables(rows)}", flush=True)
     if failed:
         print(f"\n**Failed: {', '.join(failed)}.**")
     return not failed
