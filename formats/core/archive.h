@@ -120,7 +120,8 @@ int archive_derived(const struct archive *archive, archive_deriver *derive, cons
 /* Something worked out once and kept in the shared cache. `make` appends it to an empty buffer,
  * whose bytes are aligned for any struct, and also serves as part of the key. `stamp` is an
  * entry's or archive_wide_stamp(), and `part` tells apart results that share it. Concurrent callers
- * share one `make`, which may itself ask for other keys. Release the blob with blob_put(). */
+ * share one `make`, which may itself ask for other keys. EBADMSG and EFBIG are kept too.
+ * Release the blob with blob_put(). */
 typedef int archive_maker(const void *context, struct buffer *out, struct error *error);
 int archive_cached(const struct archive *archive, uint64_t stamp, uint64_t part,
                    archive_maker *make, const void *context, const struct blob **out,

@@ -2,6 +2,7 @@
 
 #include "formats/core/edit.h"
 #include "formats/core/limits.h"
+#include "formats/core/workload.h"
 #include "formats/picture/png.h"
 
 #include <inttypes.h>
@@ -98,10 +99,15 @@ int content_make(const struct archive *archive, const struct catalog_node *file,
     const struct item *item = file->item;
     struct request request = {.archive = archive, .file = file};
     struct picture picture = {0};
-    int status = 0;
+    bool is_animated = item->view == VIEW_PREVIEWS && item->frame_count > 1;
+    int status = item->type->foresee ? workload_check(archive, item, file->frame,
+                                                      is_animated ? item->frame_count : 1, error)
+                                     : 0;
+    if (status != 0)
+        return status;
     if (!content_is_drawn(file)) {
         status = item->type->render(archive, item, file->frame, out, error);
-    } else if (item->view == VIEW_PREVIEWS && item->frame_count > 1) {
+    } else if (is_animated) {
         status = make_animation(&request, out, error);
     } else {
         status = draw_frame(&request, file->frame, &picture, error);

@@ -48,6 +48,13 @@ struct item {
     uint16_t frame_ms; /* how long the preview shows a frame; 0 for the default */
 };
 
+/* What drawing a frame takes. */
+struct drawing {
+    uint32_t width;
+    uint32_t height;
+    uint64_t source_pixels; /* of a sheet that has to be decoded for it, say */
+};
+
 /* How one kind of item is made and taken back. A file is the entry's own bytes if its type has
  * neither `draw` nor `render`, and read-only if it has no import function. */
 struct item_type {
@@ -60,6 +67,11 @@ struct item_type {
     /* On success the caller destroys `out`. Deterministic. */
     int (*draw)(const struct archive *archive, const struct item *item, uint32_t frame,
                 struct picture *out, struct error *error);
+
+    /* For pictures that can be far larger than their bytes: see workload.h. Quick, and all zero
+     * for a frame whose size cannot be read. */
+    struct drawing (*foresee)(const struct archive *archive, const struct item *item,
+                              uint32_t frame);
 
     /* Appends the file to the empty `out`, which the caller destroys either way. Deterministic. */
     int (*render)(const struct archive *archive, const struct item *item, uint32_t frame,

@@ -39,6 +39,26 @@ struct making {
     struct error *error;
 };
 
+/* Damage is kept as a result is. Otherwise each of a thousand frames would decode the same sheet or
+ * entry as far as its bad byte. */
+struct kept_failure {
+    archive_maker *mark; /* no result starts with the address of its maker */
+    int status;
+    struct error error;
+};
+
+static int keep_failure(const struct making *making, int status, uint8_t **bytes, size_t *size)
+{
+    struct kept_failure *kept =
+        status == -EBADMSG || status == -EFBIG ? malloc(sizeof *kept) : NULL;
+    if (!kept)
+        return status;
+    *kept = (struct kept_failure){making->make, status, *making->error};
+    *bytes = (uint8_t *)kept;
+    *size = sizeof *kept;
+    return 0;
+}
+
 static int fill(void *context, uint8_t **bytes, size_t *size)
 {
     const struct making *making = context;
@@ -48,7 +68,7 @@ static int fill(void *context, uint8_t **bytes, size_t *size)
         status = buffer_status(&made, making->error);
     if (status != 0) {
         buffer_destroy(&made);
-        return status;
+        return keep_failure(making, status, bytes, size);
     }
     /* Shrinking in place would leave the heap full of holes that the budget does not count. */
     bool roomy = made.capacity - made.size > made.size / 16;
@@ -66,8 +86,19 @@ int archive_cached(const struct archive *archive, uint64_t stamp, uint64_t part,
 {
     struct making making = {make, context, error};
     struct cache_key key = {{stamp, part, (uintptr_t)make}};
-    int status = cache_get(archive->host->cache, key, fill, &making, out);
-    return status == -ENOMEM ? fail_memory(error) : status;
+    const struct blob *blob = NULL;
+    int status = cache_get(archive->host->cache, key, fill, &making, &blob);
+    if (status != 0)
+        return status == -ENOMEM ? fail_memory(error) : status;
+    const struct kept_failure *kept = (const struct kept_failure *)blob->at;
+    if (blob->size != sizeof *kept || kept->mark != make) {
+        *out = blob;
+        return 0;
+    }
+    error_format(error, "%.*s", (int)sizeof kept->error.message, kept->error.message);
+    status = error_negative(kept->status);
+    blob_put(blob);
+    return status;
 }
 
 static void tell(const struct archive *archive, enum severity severity, const char *format,

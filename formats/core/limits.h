@@ -13,3 +13,13 @@
 #define LIMIT_ANIMATION_PIXELS (UINT64_C(1) << 30) /* all frames of one picture or preview */
 #define LIMIT_DECODED_BYTES (256 * MEBIBYTE)       /* anything loaded or unpacked in memory */
 #define LIMIT_WRITTEN_BYTES (1024 * MEBIBYTE)      /* a file saved into a mount, or packed */
+
+/* A small file is held to less. Its pictures together may have so many pixels, and for each of its
+ * bytes as many more as the most tightly packed PNG has; and likewise for frames. */
+#define LIMIT_ARCHIVE_PIXELS (UINT64_C(1) << 28)
+#define LIMIT_PIXELS_PER_BYTE UINT64_C(8192)
+#define LIMIT_ARCHIVE_FRAMES UINT64_C(65536)
+#define LIMIT_BYTES_PER_FRAME UINT64_C(8)
+
+#define LIMIT_SHARING UINT64_C(16) /* times over that entries or blocks may cover the same bytes   \
+                                    */

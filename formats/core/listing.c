@@ -1,11 +1,13 @@
 #include "formats/core/listing.h"
 
 #include "formats/core/limits.h"
+#include "formats/core/workload.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <xxhash.h>
 
 #define EXTENSION_BYTES_MAX 32
 #define SUFFIX_BYTES_MAX 34
@@ -50,11 +52,15 @@ int listing_add(struct listing *listing, const struct item *item, struct error *
                         item->stem, item->frame_count, LIMIT_FRAMES);
         return 0;
     }
-    listing->frame_total += item->frame_count;
-    if (listing->frame_total > LIMIT_TOTAL_FRAMES || items->size / sizeof *item >= LIMIT_ENTRIES)
+    uint64_t bytes = workload_archive_bytes(listing->archive);
+    uint64_t frames_max =
+        min_u64(LIMIT_TOTAL_FRAMES, LIMIT_ARCHIVE_FRAMES + bytes / LIMIT_BYTES_PER_FRAME);
+    listing->frame_total += max_u64(item->frame_count, 1);
+    if (listing->frame_total > frames_max || items->size / sizeof *item >= LIMIT_ENTRIES)
         return fail(error, EFBIG,
-                    "its views pass the limit of %" PRIu32 " files or %" PRIu32 " frames",
-                    LIMIT_ENTRIES, LIMIT_TOTAL_FRAMES);
+                    "its views pass the limit of %" PRIu32 " files, or of %" PRIu64
+                    " frames for its %" PRIu64 " bytes",
+                    LIMIT_ENTRIES, frames_max, bytes);
     struct item copy = *item;
     if (!copy_names(&listing->arena, &copy))
         return fail_memory(error);
@@ -72,9 +78,11 @@ uint32_t *listing_slot(const struct catalog_node *folder, const char *name)
     uint8_t folded[NAME_BYTES_MAX];
     size_t length = strnlen(name, sizeof folded);
     for (size_t i = 0; i < length; i++)
-        folded[i] = (uint8_t)(name[i] | ('a' - 'A'));
+        folded[i] = (uint8_t)(name[i] >= 'A' && name[i] <= 'Z' ? name[i] + ('a' - 'A') : name[i]);
     const struct catalog_node *children = folder->children;
-    uint32_t at = (uint32_t)bytes_hash((struct bytes){folded, length}) & folder->slot_mask;
+    /* Seeding with an address keeps a file from choosing names that collide. */
+    uint32_t at = (uint32_t)XXH3_64bits_withSeed(folded, length, (uintptr_t)folder->child_slots) &
+                  folder->slot_mask;
     while (folder->child_slots[at] &&
            strcasecmp(children[folder->child_slots[at] - 1].name, name) != 0)
         at = (at + 1) & folder->slot_mask;

@@ -13,10 +13,9 @@ struct listing {
     pthread_mutex_t mutex; /* guards the arena once the listing is shared */
     struct arena arena;
 
-    /* Only while it is being made. */
-    const struct archive *archive;
     struct buffer items[VIEW_COUNT];
-    uint64_t frame_total;
+    uint64_t frame_total;          /* a single file counts as one */
+    const struct archive *archive; /* only while it is being made */
 };
 
 /* Lists raw/, or given that listing the other views. */

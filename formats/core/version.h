@@ -40,6 +40,10 @@ struct version {
     struct arena derived_arena;
     pthread_mutex_t ids_mutex;
     uint64_t *_Atomic sorted_ids; /* id << 32 | index */
+
+    /* For workload.c; 0 until they are needed. */
+    _Atomic uint64_t known_bytes;
+    _Atomic uint64_t known_pixels; /* plus one */
 };
 
 static inline struct version *version_of(const struct archive *archive)

@@ -167,6 +167,18 @@ static int draw(const struct archive *archive, const struct item *item, uint32_t
     return status;
 }
 
+static struct drawing foresee(const struct archive *archive, const struct item *item,
+                              uint32_t frame)
+{
+    (void)frame;
+    struct dialog dialog;
+    struct error ignored;
+    if (get_dialog(archive, item, &dialog, &ignored))
+        return (struct drawing){0};
+    return (struct drawing){.width = (uint32_t)dialog.frame.box.right,
+                            .height = (uint32_t)dialog.frame.box.bottom};
+}
+
 static int describe(const struct archive *archive, const struct item *item, json_t *object,
                     struct error *error)
 {
@@ -180,7 +192,8 @@ static int describe(const struct archive *archive, const struct item *item, json
 }
 
 /* The selector is the dialog's place in the list. */
-static const struct item_type preview_type = {.kind = "dialog", .draw = draw, .describe = describe};
+static const struct item_type preview_type = {
+    .kind = "dialog", .draw = draw, .foresee = foresee, .describe = describe};
 
 static int list_dialog(struct bytes name, uint32_t number, struct listing *listing,
                        struct error *error)

@@ -120,7 +120,8 @@ static int read_dialog(struct line_reader *lines, struct dialog *out, struct err
     int64_t width = out->frame.box.right - out->frame.box.left;
     int64_t height = out->frame.box.bottom - out->frame.box.top;
     if (width <= 0 || height <= 0 || width * height > DIALOG_PIXELS_MAX)
-        return fail(error, EBADMSG, "a dialog cannot be %dx%d pixels", (int)width, (int)height);
+        return fail(error, EBADMSG, "a dialog cannot be %dx%d pixels; the limit is %d in all",
+                    (int)width, (int)height, DIALOG_PIXELS_MAX);
     if (!next_is(*lines, "BEGIN"))
         return fail(error, EBADMSG, "DIALOG is not followed by BEGIN");
     next_line(lines);

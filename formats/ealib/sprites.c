@@ -65,6 +65,19 @@ static int draw(const struct archive *archive, const struct item *item, uint32_t
     return status;
 }
 
+static struct drawing foresee(const struct archive *archive, const struct item *item,
+                              uint32_t frame)
+{
+    (void)frame;
+    struct sprites sprites;
+    struct error ignored;
+    if (sprites_get(archive, item_entry(archive, item), &sprites, &ignored))
+        return (struct drawing){0};
+    struct anm_extent extent = extent_of(&sprites, item->selector);
+    sprites_put(&sprites);
+    return (struct drawing){.width = extent.width, .height = extent.height};
+}
+
 struct frame_place {
     uint32_t pack;
     uint32_t frame;
@@ -128,7 +141,12 @@ static int describe(const struct archive *archive, const struct item *item, json
 
 /* The selector is the pack's number. */
 static const struct item_type pack_type = {
-    .kind = "picture", .draw = draw, .import_picture = import, .describe = describe};
+    .kind = "picture",
+    .draw = draw,
+    .foresee = foresee,
+    .import_picture = import,
+    .describe = describe,
+};
 
 static int list(const struct archive *archive, struct item item, struct listing *listing,
                 struct error *error)

@@ -17,6 +17,18 @@ static int draw_image(const struct archive *archive, const struct item *item, ui
     return status;
 }
 
+/* The selector holds the width above the height. */
+#define SELECTOR_WIDTH_SHIFT 16
+
+static struct drawing foresee_image(const struct archive *archive, const struct item *item,
+                                    uint32_t frame)
+{
+    (void)archive;
+    (void)frame;
+    return (struct drawing){.width = item->selector >> SELECTOR_WIDTH_SHIFT,
+                            .height = (uint16_t)item->selector};
+}
+
 static json_t *flag_names(const struct lbx_image_header *header)
 {
     const struct {
@@ -60,6 +72,7 @@ static int describe_image(const struct archive *archive, const struct item *item
 static const struct item_type image_type = {
     .kind = "picture",
     .draw = draw_image,
+    .foresee = foresee_image,
     .import_picture = lbx_import_frame,
     .describe = describe_image,
 };
@@ -77,6 +90,7 @@ int lbx_list_image(const struct lbx_listed *listed, const struct lbx_image_heade
         .stem = listed->stem,
         .extension = is_still ? ".png" : NULL,
         .entry = listed->index,
+        .selector = (uint32_t)header->width << SELECTOR_WIDTH_SHIFT | header->height,
         .frame_count = is_still ? 0 : header->frame_count,
     };
     return listing_add(listing, &item, error);

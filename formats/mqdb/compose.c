@@ -8,6 +8,23 @@
 /* Real pieces never overlap. This bounds the work that a crafted list of them can cause. */
 #define OVERDRAW_MAX 16
 
+/* In a PNG file, whose first chunk is always IHDR. */
+enum {
+    PNG_WIDTH_OFFSET = 16,
+    PNG_HEIGHT_OFFSET = 20,
+    PNG_SIZE_END = 24
+};
+
+int mqdb_png_size(const struct entry *entry, struct drawing *out, struct error *error)
+{
+    uint8_t head[PNG_SIZE_END];
+    int status = data_read(entry->data, 0, head, sizeof head, error);
+    if (!status)
+        *out = (struct drawing){.width = get_be32(head + PNG_WIDTH_OFFSET),
+                                .height = get_be32(head + PNG_HEIGHT_OFFSET)};
+    return status;
+}
+
 int mqdb_decode_png(const struct entry *entry, struct picture *out, struct error *error)
 {
     int status = png_decode_data(entry->data, out, error);
@@ -122,7 +139,8 @@ int mqdb_compose(const struct archive *archive, const struct mqdb_index *index,
     int status = mqdb_block_get(archive, index, row, &block, error);
     const struct mqdb_image *image = status ? NULL : mqdb_block_find(&block, row->name);
     if (image) {
-        *facts = (struct mqdb_image_facts){image->width, image->height, block.blend, block.key};
+        *facts = (struct mqdb_image_facts){image->width, image->height, image->piece_count,
+                                           block.blend, block.key};
         if (stored)
             status = draw(archive, row->sheet_id, &block, image, stored, error);
     } else if (!status) {

@@ -6,6 +6,7 @@
 struct mqdb_image_facts {
     uint32_t width;
     uint32_t height;
+    uint32_t piece_count;
     uint16_t blend;
     uint8_t key;
 };
@@ -15,6 +16,9 @@ struct mqdb_image_facts {
 int mqdb_compose(const struct archive *archive, const struct mqdb_index *index,
                  const struct mqdb_row *row, struct mqdb_image_facts *facts, struct picture *stored,
                  struct error *error);
+
+/* The size that a PNG record's header claims. */
+int mqdb_png_size(const struct entry *entry, struct drawing *out, struct error *error);
 
 /* Decodes a PNG record. One that is damaged is the archive's fault, so EBADMSG. */
 int mqdb_decode_png(const struct entry *entry, struct picture *out, struct error *error);

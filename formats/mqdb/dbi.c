@@ -152,6 +152,18 @@ static int draw(const struct archive *archive, const struct item *item, uint32_t
     return status;
 }
 
+static struct drawing foresee(const struct archive *archive, const struct item *item,
+                              uint32_t frame)
+{
+    (void)frame;
+    uint8_t head[HEAD_BYTES];
+    struct error ignored;
+    if (read_head(item_entry(archive, item), head, &ignored))
+        return (struct drawing){0};
+    return (struct drawing){.width = get_le16(head + HEAD_WIDTH),
+                            .height = get_le16(head + HEAD_HEIGHT)};
+}
+
 static int describe(const struct archive *archive, const struct item *item, json_t *object,
                     struct error *error)
 {
@@ -305,6 +317,7 @@ int mqdb_dbi_rename(const struct entry *entry, const char *name, struct edit *ed
 const struct item_type mqdb_dbi_type = {
     .kind = "picture",
     .draw = draw,
+    .foresee = foresee,
     .import_picture = import_picture,
     .describe = describe,
 };

@@ -11,6 +11,9 @@
 /* The archive stores no timing; this is the pace of Disciples.Net. */
 #define FRAME_MS 75
 
+/* Even a piece that draws nothing takes about as long as this many pixels. */
+#define PIECE_COST_PIXELS 16
+
 static int compose_frame(const struct archive *archive, const struct item *item, uint32_t frame,
                          struct mqdb_image_facts *facts, struct picture *stored,
                          struct error *error)
@@ -30,6 +33,26 @@ static int draw(const struct archive *archive, const struct item *item, uint32_t
     if (!status)
         mqdb_blend_picture(out, facts.blend);
     return status;
+}
+
+/* The sheet counts for every frame, since frames can take turns so that none finds it cached. */
+static struct drawing foresee(const struct archive *archive, const struct item *item,
+                              uint32_t frame)
+{
+    const struct mqdb_index *index = NULL;
+    struct mqdb_image_facts facts;
+    struct drawing sheet = {0};
+    struct error ignored;
+    if (mqdb_index(archive, &index, &ignored))
+        return sheet;
+    const struct mqdb_row *row = &index->rows[mqdb_shown_row(index, item, frame)];
+    const struct entry *entry = archive_find(archive, row->sheet_id);
+    if (!entry || mqdb_compose(archive, index, row, &facts, NULL, &ignored) ||
+        mqdb_png_size(entry, &sheet, &ignored))
+        return sheet;
+    return (struct drawing){facts.width, facts.height,
+                            (uint64_t)sheet.width * sheet.height +
+                                (uint64_t)facts.piece_count * PIECE_COST_PIXELS};
 }
 
 static int get_blend(const struct archive *archive, const struct item *item, uint32_t frame,
@@ -78,6 +101,7 @@ const struct item_type mqdb_image_type = {
     .kind = "picture",
     .is_assembled = true,
     .draw = draw,
+    .foresee = foresee,
     .import_picture = mqdb_import_image,
     .describe = describe,
     .get_attribute = get_blend,

@@ -8,6 +8,7 @@
 #include "formats/mqdb/records.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <xxhash.h>
 
 enum {
@@ -111,9 +112,12 @@ static int parse_animation(struct mqdb_index *index, struct mqdb_row *row, struc
                     row->offset);
     struct cursor cursor = {.bytes = {index->animations.at + row->offset, row->length}};
     uint32_t count = cursor_le32(&cursor);
-    if (cursor.overrun || count > cursor_left(&cursor) || count > LIMIT_FRAMES)
+    if (cursor.overrun || count > cursor_left(&cursor))
         return fail(error, EBADMSG, "its block of %" PRIu32 " bytes claims %" PRIu32 " frames",
                     row->length, count);
+    if (count > LIMIT_FRAMES)
+        return fail(error, EBADMSG, "%" PRIu32 " frames are past the limit of %" PRIu32, count,
+                    LIMIT_FRAMES);
     uint32_t *frames = arena_alloc(arena, count + 1, sizeof *frames);
     if (!frames)
         return fail_memory(error);
@@ -152,6 +156,33 @@ static int parse_animations(const struct archive *archive, struct mqdb_index *in
     return 0;
 }
 
+/* Images share a block by its offset and length. Each other length is read as another block. */
+static int check_blocks(const struct mqdb_index *index, struct error *error)
+{
+    uint64_t size = index->images_entry ? index->images_entry->data.size : 0;
+    uint64_t *blocks = malloc(((size_t)index->row_count + 1) * sizeof *blocks);
+    if (!blocks)
+        return fail_memory(error);
+    size_t count = 0;
+    for (uint32_t i = 0; i < index->row_count; i++) {
+        const struct mqdb_row *row = &index->rows[i];
+        blocks[count] = (uint64_t)row->offset << 32 | row->length;
+        count += !mqdb_is_animation(row) && range_fits(row->offset, row->length, size) &&
+                 (count == 0 || blocks[count - 1] != blocks[count]);
+    }
+    qsort(blocks, count, sizeof *blocks, mqdb_compare_u64);
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += i == 0 || blocks[i - 1] != blocks[i] ? (uint32_t)blocks[i] : 0;
+    free(blocks);
+    if (total > size * LIMIT_SHARING)
+        return fail(error, EFBIG,
+                    "its blocks overlap and add up to %" PRIu64 " bytes, past the limit of %" PRIu64
+                    " times " MQDB_IMAGES_NAME,
+                    total, LIMIT_SHARING);
+    return 0;
+}
+
 static int derive_index(const struct archive *archive, struct arena *arena, const void **out,
                         struct error *error)
 {
@@ -165,6 +196,8 @@ static int derive_index(const struct archive *archive, struct arena *arena, cons
     int status = load(index->rows_entry, arena, &rows, error);
     if (!status)
         status = parse_rows(index, rows, arena, error);
+    if (!status)
+        status = check_blocks(index, error);
     if (!status && index->animations_entry)
         status = load(index->animations_entry, arena, &index->animations, error);
     if (!status)

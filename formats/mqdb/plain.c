@@ -5,13 +5,6 @@
 #include "formats/mqdb/encode.h"
 #include "formats/mqdb/records.h"
 
-/* In a PNG file, whose first chunk is always IHDR. */
-enum {
-    PNG_WIDTH_OFFSET = 16,
-    PNG_HEIGHT_OFFSET = 20,
-    PNG_SIZE_END = 24
-};
-
 static int draw(const struct archive *archive, const struct item *item, uint32_t frame,
                 struct picture *out, struct error *error)
 {
@@ -22,14 +15,22 @@ static int draw(const struct archive *archive, const struct item *item, uint32_t
     return status;
 }
 
+static struct drawing foresee(const struct archive *archive, const struct item *item,
+                              uint32_t frame)
+{
+    (void)frame;
+    struct drawing size = {0};
+    struct error ignored;
+    mqdb_png_size(item_entry(archive, item), &size, &ignored);
+    return size;
+}
+
 static int describe(const struct archive *archive, const struct item *item, json_t *object,
                     struct error *error)
 {
-    uint8_t head[PNG_SIZE_END];
-    int status = data_read(item_entry(archive, item)->data, 0, head, sizeof head, error);
-    return status ? status
-                  : mqdb_describe_size(object, get_be32(head + PNG_WIDTH_OFFSET),
-                                       get_be32(head + PNG_HEIGHT_OFFSET), error);
+    struct drawing size = {0};
+    int status = mqdb_png_size(item_entry(archive, item), &size, error);
+    return status ? status : mqdb_describe_size(object, size.width, size.height, error);
 }
 
 /* Leaves `png` empty if the picture comes out as the old one. */
@@ -76,6 +77,7 @@ int mqdb_plain_create(const struct archive *archive, const char *name, const str
 const struct item_type mqdb_plain_type = {
     .kind = "picture",
     .draw = draw,
+    .foresee = foresee,
     .import_picture = import_picture,
     .describe = describe,
 };

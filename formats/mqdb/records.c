@@ -58,7 +58,7 @@ const struct entry *mqdb_find_named(const struct archive *archive, const char *n
     return found;
 }
 
-static int compare_u64(const void *left, const void *right)
+int mqdb_compare_u64(const void *left, const void *right)
 {
     uint64_t a = *(const uint64_t *)left;
     uint64_t b = *(const uint64_t *)right;
@@ -74,7 +74,7 @@ int mqdb_each_entry(const struct mqdb_lister *lister, mqdb_entry_visitor *visit,
         return fail_memory(error);
     for (uint32_t i = 0; i < archive->entry_count; i++)
         ranked[i] = (uint64_t)name_rank(archive, archive->entries[i]) << 32 | i;
-    qsort(ranked, archive->entry_count, sizeof *ranked, compare_u64);
+    qsort(ranked, archive->entry_count, sizeof *ranked, mqdb_compare_u64);
     int status = 0;
     for (uint32_t i = 0; !status && i < archive->entry_count; i++)
         status = visit(lister, (uint32_t)ranked[i], error);

@@ -60,3 +60,6 @@ int mqdb_keep_bytes(struct edit *edit, struct bytes bytes, struct data *out, str
 
 /* Adds a picture's size to its object in index.json. */
 int mqdb_describe_size(json_t *object, uint32_t width, uint32_t height, struct error *error);
+
+/* For qsort(). */
+int mqdb_compare_u64(const void *left, const void *right);

@@ -11,8 +11,10 @@
 #define CODEC_UNSIGNED_8 0
 #define SILENT_SAMPLE 0x80
 
-/* Seven bytes can ask for 65,536 samples of silence. This is minutes of it. */
-#define SILENCE_SAMPLES_MAX (4 * 1024 * 1024)
+/* Seven bytes can ask for 65,536 samples of silence. This is minutes of it; and a sound of a few
+ * bytes gets less, since an archive can hold thousands. */
+#define SILENCE_SAMPLES_MAX (4 * UINT64_C(1024) * 1024)
+#define SILENCE_SAMPLES_PER_BYTE UINT64_C(1024)
 
 enum block_type {
     BLOCK_END,
@@ -37,6 +39,7 @@ struct decoder {
     struct buffer *samples;
     uint32_t period; /* in microseconds; 0 before the first block */
     size_t silent_count;
+    size_t silent_count_max;
 };
 
 static int skip_header(struct cursor *cursor, struct error *error)
@@ -86,8 +89,9 @@ static int add_silence(struct decoder *decoder, struct bytes content, struct err
         decoder->period = period;
     size_t count = (get_le16(content.at) + (size_t)1) * period / decoder->period;
     decoder->silent_count += count;
-    if (decoder->silent_count > SILENCE_SAMPLES_MAX)
-        return fail(error, EFBIG, "more than %d samples of silence", SILENCE_SAMPLES_MAX);
+    if (decoder->silent_count > decoder->silent_count_max)
+        return fail(error, EFBIG, "it is past the limit of %zu samples of silence",
+                    decoder->silent_count_max);
     void *room = buffer_extend(decoder->samples, count);
     if (room)
         memset(room, SILENT_SAMPLE, count);
@@ -109,7 +113,9 @@ static int add_block(struct decoder *decoder, const struct block *block, struct 
 
 int voc_decode(struct bytes file, struct buffer *samples, struct pcm *out, struct error *error)
 {
-    struct decoder decoder = {.samples = samples};
+    struct decoder decoder = {.samples = samples,
+                              .silent_count_max = (size_t)min_u64(
+                                  SILENCE_SAMPLES_MAX, file.size * SILENCE_SAMPLES_PER_BYTE)};
     struct cursor cursor = {.bytes = file};
     struct block block;
     int status = skip_header(&cursor, error);

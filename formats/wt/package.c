@@ -81,6 +81,20 @@ static int add_record(struct data file, const struct wt_package *package, uint32
     return table_add(table, &entry, error);
 }
 
+/* Entries may share data, but not so that reading them all takes out of all proportion. */
+static int check_sharing(const struct wt_package *package, uint64_t file_bytes, struct error *error)
+{
+    uint64_t total = 0;
+    for (uint32_t id = 0; id < package->record_count; id++)
+        total += get_le32(wt_record(package, id) + WT_SIZE_AT);
+    if (total > file_bytes * LIMIT_SHARING)
+        return fail(error, EFBIG,
+                    "its entries share data and add up to %" PRIu64
+                    " bytes, past the limit of %" PRIu64 " times the file's %" PRIu64,
+                    total, LIMIT_SHARING, file_bytes);
+    return 0;
+}
+
 static int package_open(struct data file, struct table_of_entries *table, struct error *error)
 {
     struct wt_package *package = arena_alloc(table->arena, 1, sizeof *package);
@@ -90,7 +104,7 @@ static int package_open(struct data file, struct table_of_entries *table, struct
     int status = read_directory(file, table->arena, package, error);
     for (uint32_t id = 0; !status && id < package->record_count; id++)
         status = add_record(file, package, id, table, error);
-    return status;
+    return status ? status : check_sharing(package, file.size, error);
 }
 
 typedef int entry_lister(const struct archive *archive, uint32_t index, const char *name,

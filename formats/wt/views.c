@@ -98,6 +98,17 @@ static int draw_part(const struct archive *archive, const struct item *item, uin
     return status ? status : wt_still_draw(archive, item->stem, part.data, out, error);
 }
 
+static struct drawing foresee_part(const struct archive *archive, const struct item *item,
+                                   uint32_t frame)
+{
+    struct part part;
+    struct glance still;
+    struct error ignored;
+    if (find_part(archive, item, frame, &part, &ignored) || glance_at(part.data, &still, &ignored))
+        return (struct drawing){0};
+    return (struct drawing){.width = still.header.width, .height = still.header.height};
+}
+
 static int import_drawn_part(const struct archive *archive, const struct item *item, uint32_t frame,
                              const struct picture *shown, const struct picture *saved,
                              struct edit *edit, struct error *error)
@@ -201,6 +212,7 @@ static int describe_animation(const struct archive *archive, const struct item *
 static const struct item_type still_type = {
     .kind = "picture",
     .draw = draw_part,
+    .foresee = foresee_part,
     .import_picture = import_drawn_part,
     .describe = describe_still,
 };
@@ -208,6 +220,7 @@ static const struct item_type still_type = {
 static const struct item_type animation_type = {
     .kind = "picture",
     .draw = draw_part,
+    .foresee = foresee_part,
     .render = render_standard_part,
     .import_picture = import_drawn_part,
     .import = import_standard_part,

@@ -1,0 +1,71 @@
+#include "formats/core/workload.h"
+
+#include "formats/core/limits.h"
+#include "formats/core/listing.h"
+#include "formats/core/version.h"
+#include "formats/picture/picture.h"
+
+#include <inttypes.h>
+
+uint64_t workload_archive_bytes(const struct archive *archive)
+{
+    struct version *version = version_of(archive);
+    if (!version->known_bytes) {
+        uint64_t bytes = 0;
+        for (uint32_t i = 0; i < archive->entry_count; i++)
+            bytes += archive->entries[i]->data.size;
+        version->known_bytes = max_u64(bytes, archive->file.size);
+    }
+    return version->known_bytes;
+}
+
+static uint64_t pixels_of(const struct archive *archive, const struct item *item, uint32_t first,
+                          uint32_t count)
+{
+    uint64_t width = 0;
+    uint64_t height = 0;
+    uint64_t source_pixels = 0;
+    for (uint32_t frame = first; item->type->foresee && frame < first + count; frame++) {
+        struct drawing drawing = item->type->foresee(archive, item, frame);
+        struct error ignored;
+        source_pixels += min_u64(drawing.source_pixels, LIMIT_PICTURE_PIXELS);
+        /* A size that `draw` refuses costs nothing, and its own message says more. */
+        if (picture_check_size(drawing.width, drawing.height, &ignored) == 0) {
+            width = max_u64(width, drawing.width);
+            height = max_u64(height, drawing.height);
+        }
+    }
+    return width * height * count + source_pixels;
+}
+
+/* Every drawn item has a preview, which is the larger part of its cost. */
+static bool is_overloaded(const struct archive *archive, uint64_t allowance)
+{
+    struct version *version = version_of(archive);
+    if (!version->known_pixels) {
+        const struct buffer *previews = &version->views->items[VIEW_PREVIEWS];
+        const struct item *items = (const struct item *)previews->at;
+        uint64_t pixels = 0;
+        for (size_t i = 0; i < previews->size / sizeof *items && pixels <= allowance; i++)
+            pixels += pixels_of(archive, &items[i], 0, (uint32_t)max_u64(items[i].frame_count, 1));
+        version->known_pixels = pixels + 1;
+    }
+    return version->known_pixels - 1 > allowance;
+}
+
+int workload_check(const struct archive *archive, const struct item *item, uint32_t first,
+                   uint32_t count, struct error *error)
+{
+    const struct listing *views = version_of(archive)->views;
+    uint64_t bytes = workload_archive_bytes(archive);
+    uint64_t allowance = LIMIT_ARCHIVE_PIXELS + LIMIT_PIXELS_PER_BYTE * bytes;
+    uint64_t share = allowance / max_u64(views->frame_total, 1);
+    /* Real archives stop at the first test, without a look at their other pictures. */
+    if (pixels_of(archive, item, first, count) <= share * count ||
+        !is_overloaded(archive, allowance))
+        return 0;
+    return fail(error, EFBIG,
+                "the archive's pictures are past the limit of %" PRIu64 " pixels for its %" PRIu64
+                " bytes",
+                allowance, bytes);
+}
