@@ -182,14 +182,14 @@ static int inherit_entries(const struct archive *old, const struct archive *fres
                            struct error *error)
 {
     if (old->entry_count != fresh->entry_count)
-        return fail(error, EIO, "it has %" PRIu32 " entries instead of %" PRIu32,
+        return fail(error, EBADMSG, "it has %" PRIu32 " entries instead of %" PRIu32,
                     fresh->entry_count, old->entry_count);
     struct entry *entries = (struct entry *)version_of(fresh)->lineage->opened_entries.at;
     for (uint32_t i = 0; i < old->entry_count; i++) {
         const struct entry *was = old->entries[i];
         if (was->data.size != entries[i].data.size || was->flags != entries[i].flags ||
             strcmp(was->name, entries[i].name) != 0)
-            return fail(error, EIO, "entry %" PRIu32 " differs", was->id);
+            return fail(error, EBADMSG, "entry %" PRIu32 " differs", was->id);
         entries[i].stamp = was->stamp;
         entries[i].changed = was->changed;
     }

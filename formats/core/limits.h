@@ -21,5 +21,5 @@
 #define LIMIT_ARCHIVE_FRAMES UINT64_C(65536)
 #define LIMIT_BYTES_PER_FRAME UINT64_C(8)
 
-#define LIMIT_SHARING UINT64_C(16) /* times over that entries or blocks may cover the same bytes   \
-                                    */
+/* How many times over the entries or blocks of a file may cover its bytes. */
+#define LIMIT_SHARING UINT64_C(16)

@@ -200,6 +200,10 @@ static int store(const struct archive *archive, const struct item *item, struct 
     const struct entry *entry = item_entry(archive, item);
     if (!is_packed(layout)) {
         patch_records(lines);
+        if (!lbx_text_stays_recognised(item->selector, buffer_bytes(&lines->entry)))
+            return fail(error, EINVAL,
+                        "this table is known as text only because most of its strings hold a word "
+                        "of three letters; keep it so, or edit the entry in raw/");
         return edit_put_bytes(edit, entry, buffer_bytes(&lines->entry), error);
     }
     struct buffer packed = {0};

@@ -25,6 +25,7 @@
 
 enum layout_id {
     STRINGS,
+    PROSE, /* the same, known only by its content */
     CITY_NAMES,
     BUILDINGS,
     ITEMS,
@@ -46,6 +47,7 @@ enum layout_id {
 
 static const struct text_layout layouts[] = {
     [STRINGS] = {TEXT_RECORDS, ONE_FIELD(0)},
+    [PROSE] = {TEXT_RECORDS, ONE_FIELD(0)},
     [CITY_NAMES] = {TEXT_RECORDS, 280, .stride = 14, ONE_FIELD(0)},
     [BUILDINGS] = {TEXT_RECORDS, 52, ONE_FIELD(20)},
     [ITEMS] = {TEXT_RECORDS, 56, ONE_FIELD(30)},
@@ -190,8 +192,10 @@ static bool has_word(struct bytes text)
 
 /* Whether each record is a string and then only zeros, so that an edit can overwrite no numbers,
  * and most of the strings hold a word. */
-static bool is_prose(struct bytes records, size_t record_size)
+static bool is_prose(struct bytes table)
 {
+    struct bytes records = bytes_after(table, LBX_TABLE_HEADER_BYTES);
+    size_t record_size = get_le16(table.at + LBX_TABLE_RECORD_SIZE_AT);
     size_t strings = 0;
     size_t with_word = 0;
     for (size_t start = 0; start + record_size <= records.size; start += record_size) {
@@ -219,8 +223,7 @@ static int check_prose(const struct archive *archive, const struct lbx_listed *l
         return -ENOENT;
     struct buffer table = {0};
     int status = data_load(data, &table, error);
-    if (!status &&
-        !is_prose(bytes_after(buffer_bytes(&table), LBX_TABLE_HEADER_BYTES), record_size))
+    if (!status && !is_prose(buffer_bytes(&table)))
         status = -ENOENT;
     buffer_destroy(&table);
     return status;
@@ -241,6 +244,11 @@ bool lbx_text_is_german(uint32_t selector)
     return selector & 1;
 }
 
+bool lbx_text_stays_recognised(uint32_t selector, struct bytes entry)
+{
+    return lbx_text_layout(selector) != &layouts[PROSE] || is_prose(entry);
+}
+
 int lbx_text_recognise(const struct archive *archive, const struct lbx_listed *listed,
                        uint32_t *selector, struct error *error)
 {
@@ -255,6 +263,6 @@ int lbx_text_recognise(const struct archive *archive, const struct lbx_listed *l
             return 0;
         }
     }
-    *selector = make_selector(STRINGS, false);
+    *selector = make_selector(PROSE, false);
     return check_prose(archive, listed, error);
 }

@@ -32,3 +32,6 @@ int lbx_text_recognise(const struct archive *archive, const struct lbx_listed *l
 
 const struct text_layout *lbx_text_layout(uint32_t selector);
 bool lbx_text_is_german(uint32_t selector);
+
+/* Whether an entry whose strings were edited would still be listed as text. */
+bool lbx_text_stays_recognised(uint32_t selector, struct bytes entry);
