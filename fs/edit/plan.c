@@ -31,19 +31,21 @@ static int respell(const struct archive *archive, const char *path, struct spot 
                    struct error *error)
 {
     const struct catalog_node *node = NULL;
-    int status = catalog_find(archive, path, true, &node, error);
-    if (status == 0) {
-        struct buffer own = {0};
-        catalog_path(node, &own);
-        spot->path = path_join(buffer_text(&own), "");
-        spot->node = node;
-        buffer_destroy(&own);
-    } else if (status == -ENOENT) {
-        struct path folder = path_folder(path);
-        status = *folder.text ? respell(archive, folder.text, spot, error) : 0;
-        spot->path = path_join(spot->path.text, path_name(path));
-        spot->node = NULL;
+    struct path known = path_printf("%s", path);
+    int status = catalog_find(archive, known.text, true, &node, error);
+    for (char *slash = NULL; status == -ENOENT && (slash = strrchr(known.text, '/'));) {
+        *slash = '\0';
+        status = catalog_find(archive, known.text, true, &node, error);
     }
+    struct buffer own = {0};
+    const char *rest = status == 0 ? path + strlen(known.text) : path;
+    if (status == 0)
+        catalog_path(node, &own);
+    spot->path = path_printf("%s%s", buffer_text(&own), rest);
+    spot->node = status == 0 && !*rest ? node : NULL;
+    if (status == 0 || status == -ENOENT)
+        status = buffer_status(&own, error);
+    buffer_destroy(&own);
     return status;
 }
 

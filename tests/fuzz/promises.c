@@ -118,6 +118,13 @@ static int reopen(struct scene *scene, const struct archive *edited, const struc
                        : status;
 }
 
+static bool is_recognised(const struct archive *archive)
+{
+    const struct format *format = NULL;
+    struct error ignored;
+    return registry_identify(archive->file, &format, &ignored) == 0 && format == archive->format;
+}
+
 bool promise_repacks(struct scene *scene, struct edit *edit, bool raw)
 {
     const struct archive *edited = NULL;
@@ -132,17 +139,20 @@ bool promise_repacks(struct scene *scene, struct edit *edit, bool raw)
         archive_put(edited);
         return false;
     }
-    const struct format *format = NULL;
-    registry_identify(fresh->file, &format, &scene->error);
-    EXPECT(raw || format == fresh->format, "the repacked file is not recognised");
-    for (uint32_t i = 0; i < fresh->entry_count; i++)
+    EXPECT(raw || is_recognised(fresh) || !is_recognised(edited),
+           "the repacked file is not recognised");
+    bool keeps_ids = true; /* where they are positions, a removal changes them, and so any ~ID */
+    for (uint32_t i = 0; i < fresh->entry_count; i++) {
         EXPECT(is_same_data(scene, edited->entries[i]->data, fresh->entries[i]->data),
                "a repack changes entry %" PRIu32, i);
+        keeps_ids &= edited->entries[i]->id == fresh->entries[i]->id;
+    }
 
     scene_replace(scene, archive_get(edited));
     struct files before = scene_files(scene, ALL_VIEWS);
     scene_replace(scene, fresh);
-    check_same_names(scene, before);
+    if (keeps_ids)
+        check_same_names(scene, before);
     archive_put(edited);
     return true;
 }

@@ -1,6 +1,8 @@
 /* What fuzzing found. tests/mount/test_limits.py has the files that ask for too much work. */
 #include "fs/edit/disk.h"
 #include "fs/edit/editing.h"
+#include "fs/edit/plan.h"
+#include "fs/tree/walk.h"
 #include "tests/fixtures/lbx/archive.h"
 #include "tests/unit/text/views.h"
 
@@ -16,16 +18,36 @@ Test(regressions, an_edit_cannot_make_its_own_text_view_vanish)
     expect_view(slot, "text/000.txt", "0\tHey\n1\tyou\n");
 }
 
+static char folder[] = "/tmp/relicfs-test-XXXXXX";
+
+static struct path write_archive(void)
+{
+    struct lbx_builder builder = {0};
+    cr_assert_not_null(mkdtemp(folder));
+    lbx_builder_add_copy(&builder, bytes_of_text("kept"));
+    lbx_builder_save(&builder, folder, "A.LBX");
+    return path_join(folder, "A.LBX");
+}
+
+static struct game *open_game(const char *path)
+{
+    struct game_settings settings = {.options = &views.options, .writable = true};
+    struct game *game = NULL;
+    cr_assert_eq(game_open(path, &settings, &game, &views.error), 0);
+    return game;
+}
+
 static void write_journal(const char *archive, const json_t *record)
 {
-    struct path folder = state_folder_of(archive);
+    struct path own_folder = state_folder_of(archive);
     struct store_pool *stores = store_pool_create(1);
     struct state state = {0};
     struct journal journal = {0};
     struct stat facts;
     struct error error;
     json_t *header = json_object();
-    cr_assert(stat(archive, &facts) == 0 && state_open(&state, folder.text, true, &error) == 0 &&
+    cr_assert(stat(archive, &facts) == 0 &&
+              state_open(&state, own_folder.text, true, &error) == 0 &&
               state_prepare(&state, &error) == 0 &&
               journal_create(&state, stores, 1, &facts, header, &journal, &error) == 0 &&
               journal_append(&journal, record, (struct data){0}, false, &error) == 0);
@@ -37,20 +59,13 @@ static void write_journal(const char *archive, const json_t *record)
 
 Test(regressions, a_journal_that_the_format_cannot_store_is_set_aside)
 {
-    char folder[] = "/tmp/relicfs-test-XXXXXX";
-    cr_assert_not_null(mkdtemp(folder));
-    struct lbx_builder builder = {0};
-    lbx_builder_add_copy(&builder, bytes_of_text("kept"));
-    lbx_builder_save(&builder, folder, "A.LBX");
-    struct path archive = path_join(folder, "A.LBX");
+    struct path archive = write_archive();
     json_t *renaming = json_pack("{s[{si ss}]}", "changes", "id", 0, "name", "OTHER");
     write_journal(archive.text, renaming);
     json_decref(renaming);
 
-    struct game_settings settings = {.options = &views.options, .writable = true};
-    struct game *game = NULL;
+    struct game *game = open_game(archive.text);
     struct editing *editing = NULL;
-    cr_assert_eq(game_open(archive.text, &settings, &game, &views.error), 0);
     int status = editing_begin(game, (struct editing_settings){0}, &editing, &views.error);
     cr_expect_eq(status, 0, "%s", views.error.message);
     json_t *warnings = problems_list(&game->problems, SEVERITY_WARNING);
@@ -59,6 +74,29 @@ Test(regressions, a_journal_that_the_format_cannot_store_is_set_aside)
     free(text);
     json_decref(warnings);
     editing_end(editing);
+    game_close(game);
+    disk_remove_tree(folder);
+}
+
+Test(regressions, a_manifest_path_of_empty_or_many_names_is_passed_over)
+{
+    struct path archive = write_archive();
+    struct game *game = open_game(archive.text);
+    struct buffer deep = {0};
+    for (int i = 0; i < PATH_MAX / 2 - 2; i++)
+        buffer_add_text(&deep, "a/");
+    const char *const paths[] = {"//x", "raw//x", buffer_text(&deep)};
+    struct manifest manifest = {.exists = true, .finished = true};
+    for (size_t i = 0; i < COUNT_OF(paths); i++)
+        manifest_set(&manifest, paths[i], (struct manifest_line){0, MANIFEST_EXTRACTED},
+                     &views.error);
+    struct plan plan = {0};
+    cr_expect_eq(plan_make(game, folder, &manifest, WALK_EVERYTHING, &plan, &views.error), 0, "%s",
+                 views.error.message);
+    cr_expect_eq(plan.count, 0);
+    plan_destroy(&plan);
+    manifest_destroy(&manifest);
+    buffer_destroy(&deep);
     game_close(game);
     disk_remove_tree(folder);
 }
