@@ -169,8 +169,34 @@ static int replay_record(struct editor *editor, const json_t *record, struct rep
     return status;
 }
 
+/* Moves the files that nothing pending refers to into `aside`, or with NULL removes them. */
+static void clear_unused_files(const struct editor *editor, const struct pending_list *pending,
+                               const char *aside)
+{
+    struct map used = {0};
+    bool all_noted = true;
+    for (size_t i = 0; i < pending->count; i++)
+        if (pending->items[i]->spool)
+            all_noted &= map_claim(&used, path_name(pending->items[i]->spool->path), 1) != NULL;
+    struct path folder = state_path(&editor->state, STATE_FILES);
+    DIR *files = all_noted ? opendir(folder.text) : NULL;
+    for (const struct dirent *entry = NULL; files && (entry = readdir(files));) {
+        if (entry->d_name[0] == '.' || map_find(&used, entry->d_name))
+            continue;
+        struct path kept = path_printf("%s/file-%s", aside ? aside : "", entry->d_name);
+        if (aside)
+            renameat(dirfd(files), entry->d_name, AT_FDCWD, kept.text);
+        else
+            unlinkat(dirfd(files), entry->d_name, 0);
+    }
+    if (files)
+        closedir(files);
+    map_destroy(&used);
+}
+
 /* What follows the last good record was most likely never accepted, but that is not certain. */
-static int cut_bad_end(struct editor *editor, bool is_damage, struct error *error)
+static int cut_bad_end(struct editor *editor, const struct pending_list *pending, bool is_damage,
+                       struct error *error)
 {
     struct data whole = store_data(editor->journal.store);
     if (editor->journal.size == whole.size)
@@ -182,6 +208,7 @@ static int cut_bad_end(struct editor *editor, bool is_damage, struct error *erro
         status = disk_save(AT_FDCWD, copy.text, whole, true, error);
     if (status != 0)
         return status;
+    clear_unused_files(editor, pending, aside.text);
     problems_add(&editor->volume->game->problems, SEVERITY_WARNING,
                  "%s: the journal %s at byte %" PRIu64
                  "; the edits before it apply, and all of it is kept in %s",
@@ -229,7 +256,7 @@ static int replay_journal(struct editor *editor, json_t *header, struct error *e
             status = -EBADMSG;
     }
     if (status == 0)
-        status = cut_bad_end(editor, reading == -EBADMSG, error);
+        status = cut_bad_end(editor, &replay.pending, reading == -EBADMSG, error);
     if (status == 0) {
         pthread_mutex_lock(&volume->mutex);
         volume_replace(volume, replay.archive, NULL);
@@ -250,25 +277,12 @@ static void remove_leftovers(struct editor *editor, struct bytes generations)
         if (generation != editor->journal.generation)
             unlink(path.text);
     }
-    struct map used = {0};
-    bool all_noted = true;
     const struct pending_list *list = &editor->volume->pending;
-    for (size_t i = 0; i < list->count; i++) {
-        struct spool *spool = list->items[i]->spool;
-        if (spool) {
-            all_noted &= map_claim(&used, path_name(spool->path), 1) != NULL;
-            spool->kept = false;
-        }
-    }
-    struct path path = state_path(&editor->state, STATE_FILES);
-    DIR *files = all_noted ? opendir(path.text) : NULL;
-    for (const struct dirent *entry = NULL; files && (entry = readdir(files));)
-        if (!map_find(&used, entry->d_name))
-            unlinkat(dirfd(files), entry->d_name, 0);
-    if (files)
-        closedir(files);
-    map_destroy(&used);
-    path = state_path(&editor->state, STATE_REPACKED);
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i]->spool)
+            list->items[i]->spool->kept = false;
+    clear_unused_files(editor, list, NULL);
+    struct path path = state_path(&editor->state, STATE_REPACKED);
     unlink(path.text);
 }
 

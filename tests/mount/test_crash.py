@@ -30,7 +30,8 @@ def traced(tree, log, *settings):
         assert "attached" in greeting, greeting
         yield
     finally:
-        tracer.terminate()
+        # Asked politely, strace may wait for ever on a daemon that it has just killed.
+        tracer.kill() if settings else tracer.terminate()
         tracer.communicate()
 
 
