@@ -1,5 +1,7 @@
 #include "cache/cache.h"
 
+#include "cache/memory.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -20,6 +22,7 @@
 
 struct slot {
     struct blob blob;
+    struct memory memory;
     atomic_uint references;
     bool filled;
     struct cache_key key;
@@ -64,7 +67,7 @@ void blob_put(const struct blob *blob)
 {
     struct slot *slot = (struct slot *)blob;
     if (slot && --slot->references == 0) {
-        free((uint8_t *)slot->blob.at);
+        memory_release(slot->memory);
         free(slot);
     }
 }
@@ -124,7 +127,7 @@ static void grow_if_crowded(struct cache *cache)
 
 static size_t cost_of(const struct slot *slot)
 {
-    return slot->blob.size + sizeof *slot + HIDDEN_BYTES;
+    return slot->memory.size + sizeof *slot + HIDDEN_BYTES;
 }
 
 static void drop(struct cache *cache, struct slot *slot)
@@ -179,10 +182,12 @@ static int fill_slot(struct cache *cache, struct cache_key key, cache_filler *fi
     uint8_t *bytes = NULL;
     size_t size = 0;
     int status = fill(context, &bytes, &size);
+    if (status == 0)
+        slot->memory = memory_settle(bytes, size);
     pthread_mutex_lock(&cache->mutex);
 
     if (status == 0) {
-        slot->blob = (struct blob){bytes, size};
+        slot->blob = (struct blob){slot->memory.at, size};
         *out = &slot->blob;
         admit(cache, slot);
     } else {

@@ -217,6 +217,15 @@ bool content_matches(const struct archive *archive, const struct catalog_node *f
                same;
     if (content_is_drawn(file))
         return import_picture(archive, file, saved, NULL, &ignored) == 0;
+    if (!content_is_writable(file)) {
+        const struct blob *blob = NULL;
+        struct span span;
+        if (content_get(archive, file, &blob, &ignored) == 0)
+            data_compare(data_of_bytes(&span, (struct bytes){blob->at, blob->size}), saved, &same,
+                         &ignored);
+        blob_put(blob);
+        return same;
+    }
     struct edit edit = {0};
     same = content_import(archive, file, saved, &edit, &ignored) == 0 && edit.change_count == 0;
     edit_destroy(&edit);

@@ -17,7 +17,7 @@ void edit_destroy(struct edit *edit)
 
 static size_t place_of(const struct edit *edit, uint32_t id)
 {
-    size_t place = 0;
+    size_t place = id > edit->highest_id ? edit->change_count : 0;
     while (place < edit->change_count && edit->changes[place].entry.id != id)
         place++;
     return place;
@@ -41,6 +41,7 @@ static int add_change(struct edit *edit, struct change change, struct error *err
         edit->change_capacity = capacity;
     }
     edit->changes[place] = change;
+    edit->highest_id = (uint32_t)max_u64(edit->highest_id, change.entry.id);
     edit->change_count += place == edit->change_count;
     return 0;
 }

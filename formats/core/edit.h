@@ -21,6 +21,7 @@ struct edit {
     struct change *changes;
     size_t change_count;
     size_t change_capacity;
+    uint32_t highest_id; /* of any change so far */
     unsigned keeps;
     struct buffer notes; /* losses and warnings for `status`, separated by "; " */
 };

@@ -3,7 +3,7 @@
 #include "formats/core/options.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+
 #include <strings.h>
 
 const char *archive_option(const struct archive *archive, const char *name)
@@ -70,13 +70,8 @@ static int fill(void *context, uint8_t **bytes, size_t *size)
         buffer_destroy(&made);
         return keep_failure(making, status, bytes, size);
     }
-    /* Shrinking in place would leave the heap full of holes that the budget does not count. */
-    bool roomy = made.capacity - made.size > made.size / 16;
-    uint8_t *snug = roomy ? malloc(made.size + 1) : NULL;
     *size = made.size;
-    *bytes = snug ? memcpy(snug, made.at, made.size) : made.at;
-    if (snug)
-        buffer_destroy(&made);
+    *bytes = made.at;
     return 0;
 }
 

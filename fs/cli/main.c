@@ -82,11 +82,9 @@ static int run(int count, char **words)
  * gives every thread a heap whose free space the cache's budget would not count. */
 static void tune_allocator(void)
 {
-#ifdef M_ARENA_MAX
     mallopt(M_ARENA_MAX, 2);
     mallopt(M_MMAP_THRESHOLD, 2 * 1024 * 1024);
     mallopt(M_TRIM_THRESHOLD, 8 * 1024 * 1024);
-#endif
 }
 
 int main(int argc, char **argv)

@@ -78,6 +78,7 @@ static void close_editor(struct editor *editor)
     archive_put(editor->on_disk);
     archive_put(editor->original);
     history_destroy(&editor->history);
+    map_destroy(&editor->spellings);
     json_decref(editor->unpacked);
     json_decref(editor->remarks);
     free(editor->failure);
@@ -91,18 +92,26 @@ static int commit_editor(struct editor *editor, struct buffer *complaints, struc
     return status == 0 ? repack_now(editor, error) : status;
 }
 
-/* What an earlier process accepted goes into the archive before `pack` starts on its own. */
-static int catch_up(const struct editing *editing, struct editor *editor, struct error *error)
+static void repack_or_warn(struct editor *editor)
 {
-    struct buffer ignored = {0};
-    int status = 0;
-    if (editing->settings.all_or_nothing && editor->journal_has_news)
-        status = commit_editor(editor, &ignored, error);
-    else if (repack_is_needed(editor) && repack_now(editor, error) != 0)
-        problems_add(&editing->game->problems, SEVERITY_WARNING, "%s: %s", editor->volume->label,
-                     error->message);
-    buffer_destroy(&ignored);
-    return status;
+    struct error error;
+    if (repack_is_needed(editor) && repack_now(editor, &error) != 0)
+        problems_add(&editor->volume->game->problems, SEVERITY_WARNING, "%s: %s",
+                     editor->volume->label, error.message);
+}
+
+/* What an earlier process accepted goes into the archive before `pack` starts on its own. And
+ * though it journals nothing, the old file needs a journal that belongs to it: after a crash, one
+ * for the new file alone would look like another program's change. */
+static int prepare_for_pack(struct editor *editor, struct error *error)
+{
+    struct buffer complaints = {0};
+    int status = editor->journal_has_news ? commit_editor(editor, &complaints, error) : 0;
+    if (complaints.size > 0)
+        problems_add(&editor->volume->game->problems, SEVERITY_WARNING, "%.*s",
+                     (int)complaints.size - 1, buffer_text(&complaints));
+    buffer_destroy(&complaints);
+    return status == 0 ? editor_open_journal(editor, error) : status;
 }
 
 static int open_editor(struct editing *editing, struct volume *volume, struct error *error)
@@ -123,8 +132,10 @@ static int open_editor(struct editing *editing, struct volume *volume, struct er
         status = state_open(&editor->state, folder.text, false, error);
     } else if (status == 0) {
         status = claim_archive(editing, editor, error);
-        if (status == 0)
-            status = catch_up(editing, editor, error);
+        if (status == 0 && editing->settings.all_or_nothing)
+            status = prepare_for_pack(editor, error);
+        else if (status == 0)
+            repack_or_warn(editor);
     }
     if (status != 0) {
         close_editor(editor);

@@ -156,7 +156,7 @@ static int open_overflow(struct editor *editor, struct error *error)
                        : status;
 }
 
-static int open_journal(struct editor *editor, struct error *error)
+int editor_open_journal(struct editor *editor, struct error *error)
 {
     if (editor->journal.store)
         return 0;
@@ -235,14 +235,34 @@ static int prepare(struct editor *editor, struct transaction *transaction,
     if (status == 0 && edit->change_count > 0 && !editor->all_or_nothing)
         status = try_changes(editor, edit, error);
     if (status == 0)
-        status =
-            editor->all_or_nothing ? open_overflow(editor, error) : open_journal(editor, error);
+        status = editor->all_or_nothing ? open_overflow(editor, error)
+                                        : editor_open_journal(editor, error);
     if (status == 0 && edit->change_count > 0) {
         status = prepare_changes(editor, edit, prepared, error);
         if (status == 0)
             status = archive_apply(editor_archive(editor), edit, &prepared->archive, error);
     }
     return status;
+}
+
+void editor_note_spelling(struct editor *editor, const struct pending *pending)
+{
+    if (pending->kind != PENDING_FILE && pending->kind != PENDING_FOLDER)
+        return;
+    struct path folded = path_fold_case(pending->path);
+    size_t size = strlen(pending->path) + 1;
+    char *spelling =
+        path_is_scratch(pending->path) ? NULL : map_claim(&editor->spellings, folded.text, size);
+    if (spelling)
+        memcpy(spelling, pending->path, size);
+}
+
+const struct pending *editor_spelling(const struct editor *editor, const char *path)
+{
+    struct path folded = path_fold_case(path);
+    const char *spelling = map_find(&editor->spellings, folded.text);
+    const struct pending *pending = spelling ? editor_pending(editor, spelling) : NULL;
+    return pending && pending->kind != PENDING_REMOVED ? pending : NULL;
 }
 
 static void hold_spool(struct editor *editor, const struct pending *replaced)
@@ -267,8 +287,11 @@ static void publish(struct editor *editor, struct transaction *transaction,
     struct pending **items = items_of(transaction, &count);
     for (size_t i = 0; i < count; i++) {
         hold_spool(editor, editor_pending(editor, items[i]->path));
+        editor_note_spelling(editor, items[i]);
         pending_store(&volume->pending, items[i]);
     }
+    if (volume->pending.count == 0)
+        map_destroy(&editor->spellings);
     transaction->pending.size = 0;
     pthread_mutex_unlock(&volume->mutex);
 

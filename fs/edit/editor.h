@@ -39,6 +39,7 @@ struct editor {
     const struct archive *original; /* see editor_original() */
     struct history history;
     LIST_HEAD(, draft) drafts;
+    struct map spellings; /* see editor_spelling() */
 
     json_t *unpacked; /* the paths of edits that wait for a repack, as keys */
     json_t *remarks;  /* by path: what was lost or refused */
@@ -72,10 +73,17 @@ int editor_set_pending(struct editor *editor, struct pending pending, struct err
 /* A transaction of transaction_clear() alone. */
 int editor_clear_pending(struct editor *editor, const char *path, struct error *error);
 
+/* The pending file or folder whose path is this one apart from ASCII case, or NULL. */
+const struct pending *editor_spelling(const struct editor *editor, const char *path);
+void editor_note_spelling(struct editor *editor, const struct pending *pending);
+
 /* Marks the paths in these history steps as waiting for a repack. */
 void editor_note_unpacked(struct editor *editor, const json_t *history);
 
 int editor_end_batch(struct editor *editor, struct error *error);
+
+/* Starts a journal for the archive on disk, unless it has one. */
+int editor_open_journal(struct editor *editor, struct error *error);
 
 /* A journal of the next generation for `archive_file`, holding the history and pending items. */
 int editor_new_journal(struct editor *editor, const struct stat *archive_file, struct journal *out,

@@ -53,15 +53,8 @@ static bool has_namesake(const struct editor *editor, const char *path, const ch
             in_catalog(editor, held.text, false) && !editor_is_removed(editor, held.text))
             return true;
     }
-    const struct pending_list *list = &editor->volume->pending;
-    for (size_t i = pending_first_below(list, folder.text);
-         i < list->count && path_within(list->items[i]->path, folder.text); i++) {
-        const char *other = list->items[i]->path;
-        if (list->items[i]->kind != PENDING_REMOVED && strcasecmp(other, path) == 0 &&
-            strcmp(other, path) != 0 && strcmp(other, leaving) != 0)
-            return true;
-    }
-    return false;
+    const struct pending *other = editor_spelling(editor, path);
+    return other && strcmp(other->path, path) != 0 && strcmp(other->path, leaving) != 0;
 }
 
 static int check_new_name(const struct editor *editor, const char *path, bool is_folder,

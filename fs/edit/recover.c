@@ -278,9 +278,11 @@ static void remove_leftovers(struct editor *editor, struct bytes generations)
             unlink(path.text);
     }
     const struct pending_list *list = &editor->volume->pending;
-    for (size_t i = 0; i < list->count; i++)
+    for (size_t i = 0; i < list->count; i++) {
+        editor_note_spelling(editor, list->items[i]);
         if (list->items[i]->spool)
             list->items[i]->spool->kept = false;
+    }
     clear_unused_files(editor, list, NULL);
     struct path path = state_path(&editor->state, STATE_REPACKED);
     unlink(path.text);

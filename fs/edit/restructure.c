@@ -145,6 +145,70 @@ int restructure_file(struct editor *editor, const struct pending *file, struct e
     return status;
 }
 
+/* For when more files are read together than there are descriptors. */
+static int open_pooled(struct editor *editor, const struct spool *spool, struct store **out,
+                       struct error *error)
+{
+    return editor->all_or_nothing
+               ? save_open_spool(editor, spool, out, error)
+               : store_open(editor->volume->game->stores, spool->path, STORE_OWN, out, error);
+}
+
+/* One new entry, made as if it were the only one. */
+struct creation {
+    struct edit edit;
+    struct store *store;
+};
+
+static bool try_creation(struct editor *editor, const struct pending *file, struct map *names,
+                         struct creation *creation)
+{
+    const struct archive *archive = editor_archive(editor);
+    const struct edit *edit = &creation->edit;
+    struct error ignored;
+    if (open_pooled(editor, file->spool, &creation->store, &ignored) != 0)
+        return false;
+    struct new_file new_file = {VIEW_RAW, path_name(file->path), store_data(creation->store),
+                                file->attribute};
+    if (archive->format->create(archive, &new_file, &creation->edit, &ignored) != 0 ||
+        edit->change_count != 1 || edit->notes.size > 0 ||
+        archive_find(archive, edit->changes[0].entry.id))
+        return false;
+    struct path name = path_fold_case(edit->changes[0].entry.name);
+    return !map_find(names, name.text) && map_claim(names, name.text, 1);
+}
+
+void restructure_new_entries(struct editor *editor, const struct pending_list *items)
+{
+    struct creation *creations =
+        editor_archive(editor)->format->create ? calloc(items->count, sizeof *creations) : NULL;
+    struct transaction transaction = {0};
+    struct map names = {0};
+    struct error ignored;
+    int status = 0;
+    for (size_t i = 0; creations && status == 0 && i < items->count; i++) {
+        const struct pending *file = items->items[i];
+        if (file->kind != PENDING_FILE || file->origin || view_of_path(file->path) != VIEW_RAW ||
+            path_depth(file->path) != 2 || !try_creation(editor, file, &names, &creations[i]))
+            continue;
+        struct entry entry = creations[i].edit.changes[0].entry;
+        bool ids_run_out =
+            __builtin_add_overflow(entry.id, transaction.edit.change_count, &entry.id);
+        status = ids_run_out ? -EFBIG : edit_put(&transaction.edit, &entry, &ignored);
+        transaction_set(&transaction, (struct pending){.path = file->path});
+        transaction_remember(&transaction, file->path, path_name(file->path));
+    }
+    if (status == 0)
+        editor_transact(editor, &transaction, &ignored);
+    transaction_destroy(&transaction);
+    for (size_t i = 0; creations && i < items->count; i++) {
+        edit_destroy(&creations[i].edit);
+        store_put(creations[i].store);
+    }
+    free(creations);
+    map_destroy(&names);
+}
+
 struct frames {
     struct buffer list;   /* of struct new_frame */
     struct buffer stores; /* of pointers */
@@ -160,10 +224,7 @@ static int add_pending_frame(struct editor *editor, const struct pending *item,
         return fail(error, EINVAL, "%s: a folder of frames holds only .png files",
                     path_name(item->path));
 
-    /* A pooled store: an animation may have more frames than there are descriptors. */
-    int status = editor->all_or_nothing ? save_open_spool(editor, item->spool, &store, error)
-                                        : store_open(editor->volume->game->stores,
-                                                     item->spool->path, STORE_OWN, &store, error);
+    int status = open_pooled(editor, item->spool, &store, error);
     if (status == 0) {
         struct new_frame frame = {.name = path_name(item->path), .content = store_data(store)};
         buffer_add(&frames->list, &frame, sizeof frame);

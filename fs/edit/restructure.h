@@ -15,6 +15,10 @@ int restructure_rename(struct editor *editor, const struct archive *start, const
 /* Creates a pending file in the archive, or overwrites what has come to be there. */
 int restructure_file(struct editor *editor, const struct pending *file, struct error *error);
 
+/* Creates in one transaction those new files in raw/ that are just one more entry each, so that
+ * thousands take linear time. All others stay pending, for restructure_file() to add or explain. */
+void restructure_new_entries(struct editor *editor, const struct pending_list *items);
+
 /* Gives a folder of frames what `items` and the catalog together show in it. */
 int restructure_folder(struct editor *editor, const struct pending_list *items, const char *path,
                        struct error *error);

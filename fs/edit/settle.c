@@ -176,6 +176,8 @@ static int settle_all(struct settling *settling, struct error *error)
     int status = settle_removals(settling, false, error);
     if (status == 0)
         status = settle_renames(settling, error);
+    if (status == 0)
+        restructure_new_entries(settling->editor, &settling->items);
     for (enum view view = VIEW_RAW; view < VIEW_COUNT; view++)
         for (int folders = 0; status == 0 && folders < 2; folders++)
             status = settle_additions(settling, view, folders, error);

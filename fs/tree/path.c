@@ -1,5 +1,6 @@
 #include "fs/tree/path.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +35,14 @@ const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+struct path path_fold_case(const char *path)
+{
+    struct path folded = path_printf("%s", path);
+    for (char *letter = folded.text; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return folded;
 }
 
 size_t path_depth(const char *path)

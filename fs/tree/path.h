@@ -22,6 +22,9 @@ struct path path_folder(const char *path);
 
 const char *path_name(const char *path);
 
+/* With ASCII capitals made small. */
+struct path path_fold_case(const char *path);
+
 /* How many names it has. */
 size_t path_depth(const char *path);
 

@@ -93,7 +93,8 @@ def test_a_translators_line_glyph_and_sound_survive_a_remount(tmp_path, mount):
                 if row["path"].endswith("font4.png")]
     sheet = Image.open(tree / font).convert("RGBA")
     width, height, columns = layout["cell_width"], layout["cell_height"], layout["columns"]
-    source, target = ((code % columns * width, code // columns * height) for code in (ord("W") - 32, 0x7E - 32))
+    source, target = ((1 + code % columns * (width + 1), 1 + code // columns * (height + 1))
+                      for code in (ord("W") - 32, 0x7E - 32))
     sheet.paste(sheet.crop((*source, source[0] + width, source[1] + height)), target)
     assert pixels(io.BytesIO(as_png(sheet))) != pixels(tree / font)
     save(tree / font, as_png(sheet))

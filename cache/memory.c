@@ -1,0 +1,55 @@
+#include "cache/memory.h"
+
+#include <malloc.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* From here on, pages of its own waste little and go back to the system when it is evicted. */
+#define MAPPED_BYTES_MIN ((size_t)64 << 10)
+
+/* malloc gives anything this large pages of its own, and a second copy would show in the peak. */
+#define COPIED_BYTES_MAX ((size_t)4 << 20)
+
+/* So many small blobs may leave the heap before its free pages are given back. */
+#define TRIM_AFTER_BYTES ((size_t)16 << 20)
+
+static struct memory map_pages(size_t size)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    size = (size + page - 1) / page * page;
+    void *pages =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+    return (struct memory){pages == MAP_FAILED ? NULL : pages, size, true};
+}
+
+struct memory memory_settle(uint8_t *bytes, size_t size)
+{
+    struct memory home = {0};
+    if (size >= MAPPED_BYTES_MIN && size <= COPIED_BYTES_MAX)
+        home = map_pages(size);
+    if (!home.at && size <= COPIED_BYTES_MAX)
+        home = (struct memory){malloc(size ? size : 1), size, false};
+    if (!home.at)
+        return (struct memory){bytes, size, false};
+    if (size > 0)
+        memcpy(home.at, bytes, size);
+    free(bytes);
+    return home;
+}
+
+void memory_release(struct memory memory)
+{
+    static atomic_size_t freed_bytes;
+    if (memory.is_mapped) {
+        munmap(memory.at, memory.size);
+        return;
+    }
+    free(memory.at);
+    if (memory.size < MAPPED_BYTES_MIN && (freed_bytes += memory.size) > TRIM_AFTER_BYTES) {
+        freed_bytes = 0;
+        malloc_trim(0);
+    }
+}
