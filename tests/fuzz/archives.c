@@ -15,7 +15,9 @@ void archives_seed(void)
         struct scene scene = {0};
         struct head head = {.setting.fixture = (uint8_t)fixture};
         scene_open_fixture(&scene, head.setting);
+        struct head patient = {.setting = {head.setting.fixture, SETTING_PATIENT}};
         target_add_seed(&head, sizeof head, scene.fixture->file);
+        target_add_seed(&patient, sizeof patient, scene.fixture->file);
         struct files files = scene_files(&scene, 1U << VIEW_RAW);
         for (size_t i = 0; i < min_u64(files.count, UINT8_MAX); i++) {
             struct bytes content;

@@ -68,6 +68,7 @@ static void seed_action(struct scene *scene, struct edits_head head, enum action
                                       .file = (uint8_t)i,
                                       .flags = STEP_WATCHES_ALL | (i & STEP_IN_COLOUR),
                                       .left = 3,
+                                      .top = (uint8_t)(i / STEPS),
                                       .width = 2,
                                       .height = 4,
                                       .run = 1};

@@ -18,6 +18,7 @@
 
 /* Larger work that the limits allow is slow by right; tests/mount/test_limits.py covers it. */
 #define PIXELS_PER_INPUT (UINT64_C(1) << 20)
+#define PIXELS_PER_PATIENT_INPUT (UINT64_C(1) << 23)
 #define PIXELS_PER_FRAME_MIN 2048
 
 static struct arena fixture_arena;
@@ -102,21 +103,14 @@ static int open_file(struct scene *scene, const char *name, struct bytes file,
     return status == 0 ? archive_open(format, name, data, &scene->host, out, error) : status;
 }
 
-/* A dialog's pictures are in another format's archive, so one of those stands in for it. */
-static bool is_sibling(const struct scene *scene, const struct fixture *other, const char *pattern)
-{
-    if (strcmp(pattern, "Interf.ff") == 0)
-        return strcmp(other->name, "Indexed.ff") == 0;
-    return other->set == scene->fixture->set && fnmatch(pattern, other->name, FNM_CASEFOLD) == 0;
-}
-
 static int open_sibling(void *context, const char *pattern, unsigned nth,
                         const struct archive **sibling, struct error *error)
 {
     struct scene *scene = context;
     for (size_t i = 0; i < fixture_count; i++) {
         const struct fixture *other = &fixtures[i];
-        if (!is_sibling(scene, other, pattern) || nth-- > 0)
+        if (other->set != scene->fixture->set || fnmatch(pattern, other->name, FNM_CASEFOLD) != 0 ||
+            nth-- > 0)
             continue;
         const struct archive **kept =
             other == scene->fixture ? &scene->archive : &scene->siblings[i];
@@ -165,6 +159,8 @@ bool scene_open(struct scene *scene, struct setting setting, const struct bytes 
                                 .open_sibling = open_sibling,
                                 .edit_count = edit_count,
                                 .tell = tell};
+    scene->pixel_budget =
+        setting.options == SETTING_PATIENT ? PIXELS_PER_PATIENT_INPUT : PIXELS_PER_INPUT;
     set_option(scene, setting.options);
     return scene_went_well(scene, open_file(scene, scene->fixture->name,
                                             file ? *file : scene->fixture->file, &scene->archive,
@@ -243,12 +239,12 @@ bool scene_affords(struct scene *scene, const struct catalog_node *file)
     if (!content_is_drawn(file))
         return true;
     const struct item *item = file->item;
-    if (scene->pixels_spent + PIXELS_PER_FRAME_MIN > PIXELS_PER_INPUT)
+    if (scene->pixels_spent + PIXELS_PER_FRAME_MIN > scene->pixel_budget)
         return false;
     uint64_t frame_cost = pixels_of(scene, item) + PIXELS_PER_FRAME_MIN;
     uint64_t item_cost = frame_cost * (item->frame_count ? item->frame_count : 1);
     /* Drawing or changing one frame may take all the others. */
-    bool affordable = scene->pixels_spent + item_cost <= PIXELS_PER_INPUT;
+    bool affordable = scene->pixels_spent + item_cost <= scene->pixel_budget;
     scene->pixels_spent += !affordable                   ? PIXELS_PER_FRAME_MIN
                            : item->view == VIEW_PREVIEWS ? item_cost
                                                          : frame_cost;

@@ -20,12 +20,16 @@ struct setting {
     uint8_t options;
 };
 
+/* As `options`: draw even a picture as large as a maze's map. */
+#define SETTING_PATIENT UINT8_MAX
+
 /* Start it zeroed. */
 struct scene {
     const struct archive *archive;
     struct options options;
     struct error error;
     struct arena arena;
+    uint64_t pixel_budget;
     uint64_t pixels_spent;
 
     const struct fixture *fixture;

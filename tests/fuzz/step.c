@@ -95,9 +95,10 @@ static struct bytes splice(struct scene *scene, struct bytes old, struct step st
 /* As the filesystem would let it through: printable, and none of an editor's own. */
 static const char *new_name(struct scene *scene, struct step step, struct bytes material)
 {
-    static const char *const extensions[] = {".png", "", ".wav", ".PNG", ".ani", ".ANM", ".OPT"};
+    static const char *const extensions[] = {".000.png", ".png", "",     ".wav",
+                                             ".pcx.png", ".ani", ".ANM", ".OPT"};
     char stem[NAME_BYTES_MAX] = "";
-    for (size_t i = 0; i < step.left % (sizeof stem - sizeof ".png"); i++)
+    for (size_t i = 0; i < step.left % (sizeof stem - sizeof ".000.png"); i++)
         stem[i] = (char)step_byte(step, material, i);
     struct path name = path_printf("%s%s", stem, extensions[step.top % COUNT_OF(extensions)]);
     bool usable =
