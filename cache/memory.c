@@ -48,7 +48,8 @@ void memory_release(struct memory memory)
         return;
     }
     free(memory.at);
-    if (memory.size < MAPPED_BYTES_MIN && (freed_bytes += memory.size) > TRIM_AFTER_BYTES) {
+    if (memory.size < MAPPED_BYTES_MIN &&
+        atomic_fetch_add(&freed_bytes, memory.size) + memory.size > TRIM_AFTER_BYTES) {
         freed_bytes = 0;
         malloc_trim(0);
     }
