@@ -91,7 +91,8 @@ void promise_unchanged(struct scene *scene)
     EXPECT(is_same_data(scene, repacked, scene->archive->file), "a repack with no edit differs");
 }
 
-/* An edit may claim to leave the listings true, and only a fresh one can tell. */
+/* An edit may claim to leave the listings true, and only a fresh one can tell. A ~ID may
+ * change, since a repack can number and order the entries anew. */
 static void check_same_names(struct scene *scene, struct files before)
 {
     struct files after = scene_files(scene, ALL_VIEWS);
@@ -100,7 +101,8 @@ static void check_same_names(struct scene *scene, struct files before)
     for (size_t i = 0; i < before.count; i++) {
         const struct catalog_node *found = NULL;
         const char *path = scene_path(scene, before.nodes[i]);
-        EXPECT(catalog_find(scene->archive, path, false, &found, &scene->error) == 0,
+        EXPECT(strchr(path, '~') ||
+                   catalog_find(scene->archive, path, true, &found, &scene->error) == 0,
                "%s is gone after a repack", path);
     }
 }
@@ -141,18 +143,14 @@ bool promise_repacks(struct scene *scene, struct edit *edit, bool raw)
     }
     EXPECT(raw || is_recognised(fresh) || !is_recognised(edited),
            "the repacked file is not recognised");
-    bool keeps_ids = true; /* where they are positions, a removal changes them, and so any ~ID */
-    for (uint32_t i = 0; i < fresh->entry_count; i++) {
+    for (uint32_t i = 0; i < fresh->entry_count; i++)
         EXPECT(is_same_data(scene, edited->entries[i]->data, fresh->entries[i]->data),
                "a repack changes entry %" PRIu32, i);
-        keeps_ids &= edited->entries[i]->id == fresh->entries[i]->id;
-    }
 
     scene_replace(scene, archive_get(edited));
     struct files before = scene_files(scene, ALL_VIEWS);
     scene_replace(scene, fresh);
-    if (keeps_ids)
-        check_same_names(scene, before);
+    check_same_names(scene, before);
     archive_put(edited);
     return true;
 }
