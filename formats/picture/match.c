@@ -8,7 +8,9 @@
 #define NO_INDEX (-1)
 #define RANK_BITS 8
 
-/* Palette entries in order of preference, by channel so that a search is vectorised. */
+/* Palette entries, by channel so that a search is vectorised. They are in order of colour and only
+ * then of preference: a save changes what is in use, and the same file must give the same picture
+ * the next time. */
 struct candidates {
     int16_t red[PALETTE_COLOURS];
     int16_t green[PALETTE_COLOURS];
@@ -35,15 +37,24 @@ struct matcher {
 
 static void offer_index(struct matcher *matcher, uint8_t index)
 {
-    struct rgba colour = matcher->rules->palette->colours[index];
+    const struct rgba *colours = matcher->rules->palette->colours;
+    struct rgba colour = colours[index];
     matcher->exact[matcher->exact_count++] = index;
     if (matcher->rules->roles[index] != INDEX_ORDINARY || colour.alpha != UINT8_MAX)
         return;
     struct candidates *nearest = &matcher->nearest;
-    nearest->red[nearest->count] = colour.red;
-    nearest->green[nearest->count] = colour.green;
-    nearest->blue[nearest->count] = colour.blue;
-    nearest->index[nearest->count++] = index;
+    int32_t rank = nearest->count++;
+    for (; rank > 0 && memcmp(&colours[nearest->index[rank - 1]], &colour, sizeof colour) < 0;
+         rank--) {
+        nearest->red[rank] = nearest->red[rank - 1];
+        nearest->green[rank] = nearest->green[rank - 1];
+        nearest->blue[rank] = nearest->blue[rank - 1];
+        nearest->index[rank] = nearest->index[rank - 1];
+    }
+    nearest->red[rank] = colour.red;
+    nearest->green[rank] = colour.green;
+    nearest->blue[rank] = colour.blue;
+    nearest->index[rank] = index;
 }
 
 static void offer_indices(struct matcher *matcher, bool used, enum index_role role)
