@@ -55,6 +55,12 @@ int catalog_view(const struct archive *archive, enum view view, const struct cat
     return status;
 }
 
+const struct catalog_node *catalog_raw_file(const struct archive *archive, const struct item *item)
+{
+    const struct listing *raw = version_of(archive)->raw;
+    return raw->by_entry[item->entry];
+}
+
 const struct catalog_node *catalog_children(const struct archive *archive,
                                             const struct catalog_node *folder)
 {

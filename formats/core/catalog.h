@@ -37,6 +37,9 @@ enum view view_of_path(const char *path);
 int catalog_view(const struct archive *archive, enum view view, const struct catalog_node **out,
                  struct error *error);
 
+/* The file in raw/ for the entry of an item of this archive's catalog. */
+const struct catalog_node *catalog_raw_file(const struct archive *archive, const struct item *item);
+
 /* An array of folder->child_count nodes, in the archive's order; NULL if memory runs out. */
 const struct catalog_node *catalog_children(const struct archive *archive,
                                             const struct catalog_node *folder);

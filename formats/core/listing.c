@@ -148,12 +148,11 @@ static struct catalog_node *add_child(struct listing *listing, struct catalog_no
 static const char *follow_raw_name(struct listing *listing, const struct listing *raw,
                                    const struct item *item, const char *name)
 {
-    const struct catalog_node *folder = raw ? &raw->folders[VIEW_RAW] : NULL;
-    if (!folder || item->type->is_assembled || item->entry >= folder->child_count)
+    const struct catalog_node *file = raw ? raw->by_entry[item->entry] : NULL;
+    if (!file || item->type->is_assembled)
         return name;
-    const struct catalog_node *file = &folder->children[item->entry];
     size_t stem_length = strlen(file->item->stem);
-    if (file->item->entry != item->entry || strncmp(name, file->item->stem, stem_length) != 0)
+    if (strncmp(name, file->item->stem, stem_length) != 0)
         return name;
     if (strcmp(name + stem_length, file->item->extension) == 0)
         return file->name;
@@ -208,6 +207,17 @@ static bool arrange_view(struct listing *listing, const struct listing *raw, enu
     return true;
 }
 
+/* A format lists its raw files in any order it likes. */
+static bool index_by_entry(struct listing *raw, uint32_t entry_count)
+{
+    const struct catalog_node *folder = &raw->folders[VIEW_RAW];
+    raw->by_entry =
+        arena_alloc(&raw->arena, (size_t)entry_count + 1, sizeof(const struct catalog_node *));
+    for (uint32_t i = 0; raw->by_entry && i < folder->child_count; i++)
+        raw->by_entry[folder->children[i].item->entry] = &folder->children[i];
+    return raw->by_entry != NULL;
+}
+
 int listing_make(const struct archive *archive, const struct listing *raw, struct listing **out,
                  struct error *error)
 {
@@ -231,6 +241,8 @@ int listing_make(const struct archive *archive, const struct listing *raw, struc
     for (enum view view = VIEW_RAW; status == 0 && view < VIEW_COUNT; view++)
         if (!arrange_view(listing, raw, view))
             status = fail_memory(error);
+    if (status == 0 && !raw && !index_by_entry(listing, archive->entry_count))
+        status = fail_memory(error);
     listing->archive = NULL;
     if (status == 0)
         *out = listing;

@@ -9,6 +9,7 @@
 struct listing {
     atomic_uint references;
     struct catalog_node folders[VIEW_COUNT];
+    const struct catalog_node **by_entry; /* the files of raw/, in its own listing only */
 
     pthread_mutex_t mutex; /* guards the arena once the listing is shared */
     struct arena arena;
