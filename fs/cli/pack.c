@@ -93,16 +93,19 @@ static int open_target(struct job *job, const struct format *new_format, struct 
     return status == 0 ? editing_begin(job->game, settings, &job->editing, error) : status;
 }
 
-static void tell_losses(struct editing *editing)
+static void tell_outcome(const struct job *job, size_t changes)
 {
-    json_t *report = remarks_report(editing);
-    const json_t *altered = json_object_get(report, "altered");
-    for (size_t i = 0; i < json_array_size(altered); i++) {
-        const json_t *row = json_array_get(altered, i);
-        terminal_complain("warning: %s: %s", json_string_value(json_object_get(row, "path")),
-                          json_string_value(json_object_get(row, "reason")));
-    }
+    json_t *report = remarks_report(job->editing);
+    terminal_losses(report, NULL);
     json_decref(report);
+    size_t removals = 0;
+    for (size_t i = 0; i < job->plan.count; i++)
+        removals += !job->plan.steps[i].file;
+    struct path removed = path_printf(", %zu removed", removals);
+    terminal_say("%s: %zu file%s packed%s",
+                 job->arguments->output ? job->arguments->output : job->arguments->operands[1],
+                 changes - removals, changes - removals == 1 ? "" : "s",
+                 removals ? removed.text : "");
 }
 
 static void update_manifest(struct job *job)
@@ -150,12 +153,9 @@ static int run_job(struct job *job, const struct format *new_format, struct erro
                       : pack_elsewhere(job->game, job->staging.text, job->output.text, error);
     if (status != 0)
         return status;
-    tell_losses(job->editing);
     if (in_place && job->manifest.exists && changes > 0)
         update_manifest(job);
-    terminal_say("%s: %zu file%s packed",
-                 job->arguments->output ? job->arguments->output : job->arguments->operands[1],
-                 changes, changes == 1 ? "" : "s");
+    tell_outcome(job, changes);
     return 0;
 }
 

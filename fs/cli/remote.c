@@ -6,6 +6,7 @@
 
 #include <poll.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -79,6 +80,12 @@ static int commit_and_unmount(const char *mount_point, const json_t *state, bool
     struct pollfd daemon = {.fd = (int)syscall(SYS_pidfd_open, pid, 0), .events = POLLIN};
     recall_refusals(state);
     int status = act(mount_point, CONTROL_COMMIT, "", done, error);
+    /* After this there is no `status` to tell what the commit itself lost. */
+    json_t *after = NULL;
+    if (status == 0)
+        status = mounts_ask(mount_point, CONTROL_STATUS, "", &after, error);
+    terminal_losses(after, state);
+    json_decref(after);
     if (status == 0)
         status = run_fusermount(mount_point, error);
     if (daemon.fd >= 0) {
@@ -118,6 +125,19 @@ int command_unmount(struct arguments *arguments)
     return outcome_of(status, done, &error);
 }
 
+/* A damaged archive cannot be opened for reverting, just when its original is wanted most. */
+static void mention_original(const char *archive, struct error *error)
+{
+    struct path real;
+    if (!realpath(archive, real.text))
+        return;
+    struct path state = state_folder_of(real.text);
+    struct path original = path_join(state.text, STATE_ORIGINAL);
+    if (access(original.text, R_OK) == 0)
+        error_format(error, "%s (its original is kept as %s; copy that back)", error->message,
+                     original.text);
+}
+
 static int revert_unmounted(struct arguments *arguments, bool *done, struct error *error)
 {
     struct game *game = NULL;
@@ -125,7 +145,9 @@ static int revert_unmounted(struct arguments *arguments, bool *done, struct erro
     struct buffer text = {0};
     arguments->writable = true;
     int status = arguments_open_game(arguments, arguments->operands[0], NULL, &game, error);
-    if (status == 0)
+    if (status != 0)
+        mention_original(arguments->operands[0], error);
+    else
         status = editing_begin(game, (struct editing_settings){0}, &editing, error);
     if (status == 0) {
         *done = revert_in_game(editing, game, "", &text);

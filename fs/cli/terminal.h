@@ -12,6 +12,9 @@ void terminal_say(const char *format, ...) PRINTF_LIKE(1);
 /* Each string of an array, as a complaint unless `done`. */
 void terminal_lines(const json_t *lines, bool done);
 
+/* Warns of the losses in a report of `status` that an earlier one (or NULL) did not have. */
+void terminal_losses(const json_t *report, const json_t *earlier);
+
 /* Complains of a failure, and returns the exit status. */
 int terminal_outcome(int status, const struct error *error);
 

@@ -10,6 +10,12 @@
 #define KERNEL_COPY_BYTES_MIN (128 * 1024)
 #define KERNEL_COPY_BYTES_MAX (8 * 1024 * 1024)
 
+bool disk_is_at_fault(int status)
+{
+    return status == -EIO || status == -ENOSPC || status == -ENOMEM || status == -EDQUOT ||
+           status == -ESTALE || status == -EMFILE || status == -ENFILE || status == -EROFS;
+}
+
 int disk_write(int descriptor, uint64_t offset, struct bytes bytes, struct error *error)
 {
     for (size_t done = 0; done < bytes.size;) {

@@ -5,6 +5,9 @@
 
 #include <sys/types.h>
 
+/* Whether a status tells of the machine, as against a format's verdict on what it was given. */
+bool disk_is_at_fault(int status);
+
 int disk_write(int descriptor, uint64_t offset, struct bytes bytes, struct error *error);
 
 /* Long ranges of files are copied by the kernel. */

@@ -193,18 +193,10 @@ bool editing_commit(struct editing *editing, struct buffer *complaints)
     return complaints->size == 0 && !complaints->failed;
 }
 
-static bool has_state(const struct source *source)
-{
-    if (source->is_folder || !source->may_have_state)
-        return false;
-    struct path folder = state_folder_of(source->real_path);
-    return access(folder.text, F_OK) == 0;
-}
-
 void editing_warn_of_journals(struct game *game)
 {
     for (struct source *source = game->root; source; source = source_next(game->root, source))
-        if (has_state(source) && recover_is_needed(game->stores, source->real_path))
+        if (state_exists_for(source) && recover_is_needed(game->stores, source->real_path))
             problems_add(&game->problems, SEVERITY_WARNING,
                          "%s: edits are pending in its journal and are not shown; a mount with -w "
                          "applies them",
@@ -229,7 +221,7 @@ static int claim_folder(struct editing *editing, struct error *error)
     if (status != 0)
         return fail_within(error, status, "%s", root->path);
     for (struct source *source = root; source; source = source_next(root, source))
-        if (has_state(source) && open_now(editing, source, error) != 0)
+        if (state_exists_for(source) && open_now(editing, source, error) != 0)
             problems_add(&editing->game->problems, SEVERITY_WARNING, "%s", error->message);
     return 0;
 }

@@ -173,6 +173,12 @@ struct prepared {
     const struct archive *archive; /* NULL if no entry changes */
 };
 
+/* EFBIG from `ulimit -f`, or EACCES from our own folder, must not pass for a refusal. */
+static int blame_disk(int status)
+{
+    return status == 0 || disk_is_at_fault(status) ? status : -EIO;
+}
+
 static int sync_spool(const struct spool *spool, struct error *error)
 {
     struct path folder = path_folder(spool->path);
@@ -235,8 +241,8 @@ static int prepare(struct editor *editor, struct transaction *transaction,
     if (status == 0 && edit->change_count > 0 && !editor->all_or_nothing)
         status = try_changes(editor, edit, error);
     if (status == 0)
-        status = editor->all_or_nothing ? open_overflow(editor, error)
-                                        : editor_open_journal(editor, error);
+        status = blame_disk(editor->all_or_nothing ? open_overflow(editor, error)
+                                                   : editor_open_journal(editor, error));
     if (status == 0 && edit->change_count > 0) {
         status = prepare_changes(editor, edit, prepared, error);
         if (status == 0)
@@ -318,7 +324,8 @@ int editor_transact(struct editor *editor, struct transaction *transaction, stru
         prepared.record ? prepare(editor, transaction, &prepared, error) : fail_memory(error);
     if (status == 0 && prepared.journal) {
         bool sync = !editor->all_or_nothing && !editor->in_batch;
-        status = journal_append(prepared.journal, prepared.record, prepared.payload, sync, error);
+        status = blame_disk(
+            journal_append(prepared.journal, prepared.record, prepared.payload, sync, error));
         if (status != 0)
             error_prefix(error, "%s", editor->state.folder);
     }

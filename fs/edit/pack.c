@@ -97,9 +97,11 @@ static int save_step(struct packing *packing, const struct step *step, struct er
         if (twin)
             *twin = NULL;
         status = check_rivals(packing, step, store_data(store), error);
-        if (status == 0)
+        uint64_t stamp = editor_archive(editor)->stamp;
+        if (status == 0 && !step->is_unchanged)
             status = names_save(editor, &save, error);
-        *packing->changes += status == 0;
+        *packing->changes += status == 0 && (editor_archive(editor)->stamp != stamp ||
+                                             editor_pending(editor, step->path));
     }
     store_put(store);
     spool_put(save.spool);
@@ -140,6 +142,12 @@ static int apply_steps(struct packing *packing, struct error *error)
     for (size_t i = refused.size / sizeof i; i-- > 0;) {
         const struct step *step = &packing->steps[((const size_t *)refused.at)[i]];
         if (save_step(packing, step, error) != 0)
+            complain(packing, step, error);
+    }
+    /* Otherwise an old change and a new one to its entry would win by turns, pack after pack. */
+    for (size_t i = 0; i < packing->count; i++) {
+        const struct step *step = &packing->steps[i];
+        if (step->is_unchanged && step->was_packed && save_step(packing, step, error) != 0)
             complain(packing, step, error);
     }
     int status = buffer_status(&refused, error);

@@ -106,6 +106,36 @@ static int add_step(struct planner *planner, const struct spot *spot, struct ste
     return buffer_status(&planner->steps, error);
 }
 
+/* The scan leaves out broken links, links to folders and what it may not read. */
+static int add_removal(struct planner *planner, const struct spot *spot, struct step step,
+                       struct error *error)
+{
+    struct path path = path_join(planner->folder->path, step.name);
+    struct stat facts;
+    if (lstat(path.text, &facts) == 0 || (errno != ENOENT && errno != ENOTDIR))
+        return fail(error, EINVAL,
+                    "%s is no plain file, or lies behind a link or a folder that cannot be read; "
+                    "make it a plain file or remove it",
+                    path.text);
+    return add_step(planner, spot, step, error);
+}
+
+/* Who deletes a whole view folder wants a smaller tree, not an empty archive. */
+static bool is_view_dropped(const struct planner *planner, const char *name,
+                            const struct spot *spot)
+{
+    struct path view = path_join(name, "");
+    for (size_t depth = path_depth(spot->path.text); depth > 1; depth--)
+        view = path_folder(view.text);
+    const char *rest = NULL;
+    if (source_follow(planner->folder, view.text, true, &rest))
+        return false;
+    problems_add(&planner->target->problems, SEVERITY_WARNING,
+                 "%s/%s is gone as a whole, so what it held stays in the archive",
+                 planner->folder->path, view.text);
+    return true;
+}
+
 static bool is_clutter(const char *name)
 {
     return path_is_scratch(name) || strcasecmp(path_name(name), "Thumbs.db") == 0 ||
@@ -163,6 +193,7 @@ static int plan_file(struct planner *planner, const struct source *file, struct 
     int status = store_open(planner->target->stores, step.file, STORE_WATCHED, &store, error);
     if (status == 0)
         status = data_hash(store_data(store), &step.hash, error);
+    step.was_packed = line && line->mark == MANIFEST_PACKED && line->hash != step.hash;
     bool is_untouched = line && line->mark == MANIFEST_EXTRACTED && line->hash == step.hash &&
                         !map_find(&planner->recut, folder.text);
     if (status == 0 && !is_untouched) {
@@ -205,9 +236,9 @@ static int plan_recut(struct planner *planner, const char *folder, struct error 
             spot.path = path_join(own_folder.text, children[i].name);
             spot.node = &children[i];
             if (!is_present(planner, name.text))
-                status = add_step(planner, &spot,
-                                  (struct step){.name = name.text, .hash = line ? line->hash : 0},
-                                  error);
+                status = add_removal(
+                    planner, &spot, (struct step){.name = name.text, .hash = line ? line->hash : 0},
+                    error);
         }
     }
     archive_put(spot.archive);
@@ -229,11 +260,14 @@ static int plan_line(struct planner *planner, const char *name, const struct man
     bool was_removed = line->mark == MANIFEST_REMOVED;
     bool shifts_frames =
         is_present(planner, folder.text) ? !present || !spot.node || was_removed : !was_removed;
+    if (status == 0 && !present && is_removable && is_view_dropped(planner, name, &spot))
+        is_removable = shifts_frames = false;
     if (status == 0 && is_frame && shifts_frames)
         status = plan_recut(planner, folder.text, error);
     if (status == 0 && !present && is_removable && !map_find(&planner->recut, folder.text) &&
         (!was_removed || still_has_hash(&spot, line->hash)))
-        status = add_step(planner, &spot, (struct step){.name = name, .hash = line->hash}, error);
+        status =
+            add_removal(planner, &spot, (struct step){.name = name, .hash = line->hash}, error);
     archive_put(spot.archive);
     return status;
 }

@@ -12,6 +12,7 @@ struct step {
     const char *entry; /* the name in raw/ of the entry that it changes, if that exists */
     uint64_t hash;     /* of the file; for a removal, of what was extracted */
     bool is_unchanged; /* it means the same as what the target has now */
+    bool was_packed;   /* it differs from what was extracted, and has been packed before */
 };
 
 /* Start it zeroed. */

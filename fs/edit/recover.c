@@ -250,11 +250,10 @@ static int replay_journal(struct editor *editor, json_t *header, struct error *e
         status = reading;
     if (status == 0)
         status = measure_files(&replay.pending, error);
-    if (status == 0 && replay.archive != editor->on_disk) {
+    if (status == 0 && replay.archive != editor->on_disk)
         status = editor_rehearse(replay.archive, error);
-        if (status != 0 && status != -ENOMEM && status != -EIO)
-            status = -EBADMSG;
-    }
+    if (status != 0 && status != -EACCES && !disk_is_at_fault(status))
+        status = -EBADMSG;
     if (status == 0)
         status = cut_bad_end(editor, &replay.pending, reading == -EBADMSG, error);
     if (status == 0) {
@@ -311,11 +310,14 @@ static int recover_from(struct editor *editor, struct bytes generations, struct 
     int status = find_journal(editor->volume->game->stores, editor->state.folder, generations,
                               store_stat(editor->volume->store), STORE_OWN, &editor->journal,
                               &header, error);
+    if (status == -ESTALE && has_readable_journal(editor, generations))
+        return set_aside(editor, generations, true, "it was changed by another program", error);
+    /* Such an original may be anything, and would keep the true one from being kept. */
+    if (status == -ESTALE && editor_has_original(editor))
+        return set_aside(editor, generations, true, "no journal vouches for its kept original",
+                         error);
     if (status == -ESTALE)
-        return has_readable_journal(editor, generations)
-                   ? set_aside(editor, generations, true, "it was changed by another program",
-                               error)
-                   : 0;
+        return 0;
     if (status == 0)
         status = replay_journal(editor, header, error);
     if (status != -EBADMSG)
@@ -346,6 +348,7 @@ int recover_editor(struct editor *editor, struct error *error)
         json_t *steps = json_pack("[[ss]]", "?", "?");
         history_apply(&editor->history, steps);
         json_decref(steps);
+        status = editor_open_journal(editor, error);
     }
     return status;
 }

@@ -285,3 +285,23 @@ int repack_original(struct editor *editor, struct error *error)
         editor->history = history;
     return status;
 }
+
+int repack_forgo(struct editor *editor, struct error *error)
+{
+    struct history history = editor->history;
+    uint64_t generation = editor->journal.generation;
+    editor->history = (struct history){0};
+    int status = renew_journal(editor, error);
+    if (editor->journal.generation == generation) {
+        editor->history = history;
+        return status;
+    }
+    history_destroy(&history);
+    pthread_mutex_lock(&editor->volume->mutex);
+    volume_replace(editor->volume, editor->on_disk, NULL);
+    pthread_mutex_unlock(&editor->volume->mutex);
+    json_object_clear(editor->unpacked);
+    free(editor->failure);
+    editor->failure = NULL;
+    return status;
+}

@@ -21,3 +21,6 @@ int repack_now(struct editor *editor, struct error *error);
 
 /* Puts the original back, byte for byte. The file it replaces is kept in the state folder. */
 int repack_original(struct editor *editor, struct error *error);
+
+/* Drops the changes that wait for the first repack. Needs no room for a copy. */
+int repack_forgo(struct editor *editor, struct error *error);

@@ -19,8 +19,16 @@ static const struct catalog_node *find(const struct archive *archive, const char
 static int restore_archive(struct editor *editor, struct buffer *message, struct error *error)
 {
     struct error ignored;
-    if (repack_is_needed(editor))
-        repack_now(editor, &ignored);
+    if (repack_is_needed(editor) && repack_now(editor, &ignored) != 0 &&
+        !editor_has_original(editor)) {
+        int status = repack_forgo(editor, error);
+        if (status == 0)
+            buffer_printf(
+                message,
+                "%s is still the original; its edits could not be repacked and are dropped\n",
+                editor->volume->label);
+        return status;
+    }
     int status = repack_original(editor, error);
     if (status == 0)
         buffer_printf(
@@ -47,9 +55,8 @@ static const struct catalog_node *holder_of(const struct archive *archive,
 {
     if (!node || !node->item || node->item->type->is_assembled)
         return NULL;
-    struct path path = path_join(view_name(VIEW_RAW), save_entry_name(archive, node));
-    const struct catalog_node *raw = find(archive, path.text);
-    return raw && content_is_writable(raw) ? raw : NULL;
+    const struct catalog_node *raw = catalog_raw_file(archive, node->item);
+    return content_is_writable(raw) ? raw : NULL;
 }
 
 static int restore_entry(struct editor *editor, const struct archive *original,
@@ -201,21 +208,35 @@ static int restore_and_forget(struct editor *editor, const struct archive *origi
     return status == 0 ? repack_now(editor, error) : status;
 }
 
+/* What was moved to `path` returns to where it came from. */
+static int drop_pending(struct editor *editor, const char *path, struct error *error)
+{
+    const struct pending *pending = editor_pending(editor, path);
+    struct transaction transaction = {0};
+    if (pending && pending->origin && editor_is_removed(editor, pending->origin))
+        transaction_clear(&transaction, editor, pending->origin);
+    transaction_clear(&transaction, editor, path);
+    int status = editor_transact(editor, &transaction, error);
+    transaction_destroy(&transaction);
+    return status;
+}
+
 static int revert_path(struct editor *editor, const char *path, struct buffer *message,
                        struct error *error)
 {
-    if (!*path)
+    if (!*path || strcmp(path, view_name(VIEW_RAW)) == 0)
         return revert_archive(editor, message, error);
-    if (view_of_path(path) == VIEW_COUNT || view_of_path(path) == VIEW_PREVIEWS)
+    const struct catalog_node *node = find(editor_archive(editor), path);
+    if (view_of_path(path) == VIEW_COUNT || view_of_path(path) == VIEW_PREVIEWS ||
+        (node && !node->is_folder && !content_is_writable(node)))
         return fail(error, EACCES, "it is read-only and follows the files it is made from");
     const struct archive *original = NULL;
     int status = editor_original(editor, &original, error);
     if (status != 0)
         return status;
-    if (!find(original, path) && !find(editor_archive(editor), path) &&
-        !editor_pending(editor, path))
+    if (!find(original, path) && !node && !editor_pending(editor, path))
         return fail(error, ENOENT, "neither the archive nor its original has such a file");
-    status = editor_clear_pending(editor, path, error);
+    status = drop_pending(editor, path, error);
     json_object_del(editor->remarks, path);
     if (status != 0 || editor->history.count == 0)
         return status;
@@ -260,10 +281,9 @@ bool revert_in_game(struct editing *editing, struct game *game, const char *path
     }
     if (!top->is_folder)
         return revert_source(editing, game, top, rest, lines);
-    /* Every archive that was ever edited has had an editor since the editing began. */
     bool done = true;
     for (struct source *source = top; source; source = source_next(top, source))
-        if (source->volume && source->volume->editor)
+        if ((source->volume && source->volume->editor) || state_exists_for(source))
             done &= revert_source(editing, game, source, "", lines);
     if (lines->size == 0)
         buffer_add_text(lines, "there are no edits to revert\n");

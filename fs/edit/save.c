@@ -16,12 +16,7 @@ int save_open_spool(struct editor *editor, const struct spool *spool, struct sto
 
 const char *save_entry_name(const struct archive *archive, const struct catalog_node *node)
 {
-    const struct catalog_node *raw = NULL;
-    struct error ignored;
-    if (!node->item || catalog_view(archive, VIEW_RAW, &raw, &ignored) != 0 ||
-        node->item->entry >= raw->child_count)
-        return node->name;
-    return catalog_children(archive, raw)[node->item->entry].name;
+    return node->item ? catalog_raw_file(archive, node->item)->name : node->name;
 }
 
 bool save_is_stale(struct editor *editor, const char *path, struct data content)
@@ -55,6 +50,42 @@ static void hold(const struct save *save, struct data content, struct transactio
                                                   .size = content.size});
 }
 
+static void cancel_removal(const struct editor *editor, const char *path,
+                           struct transaction *transaction)
+{
+    transaction_clear(transaction, editor, path);
+    edit_note(&transaction->edit, "%s had been removed or moved, and is back to hold this edit",
+              path);
+}
+
+/* The commit would take the entry away with its other file, or give it the moved file's old bytes.
+ */
+static void keep_entry(const struct editor *editor, const struct archive *archive,
+                       const struct item *item, struct transaction *transaction)
+{
+    const struct pending_list *list = &editor->volume->pending;
+    if (item->type->is_assembled)
+        return;
+    if (item->view != VIEW_RAW) {
+        struct path raw = path_join(view_name(VIEW_RAW), catalog_raw_file(archive, item)->name);
+        if (editor_is_removed(editor, raw.text))
+            cancel_removal(editor, raw.text, transaction);
+        return;
+    }
+    for (enum view view = VIEW_RAW + 1; view < VIEW_COUNT; view++) {
+        for (size_t i = pending_first_below(list, view_name(view));
+             i < list->count && path_within(list->items[i]->path, view_name(view)); i++) {
+            const char *other = list->items[i]->path;
+            const struct catalog_node *node = NULL;
+            struct error ignored;
+            if (list->items[i]->kind == PENDING_REMOVED && path_depth(other) == 2 &&
+                catalog_find(archive, other, false, &node, &ignored) == 0 && node->item &&
+                !node->item->type->is_assembled && node->item->entry == item->entry)
+                cancel_removal(editor, other, transaction);
+        }
+    }
+}
+
 static int overwrite(struct editor *editor, const struct save *save, const struct archive *archive,
                      const struct catalog_node *file, struct data content,
                      struct transaction *transaction, struct error *error)
@@ -68,8 +99,10 @@ static int overwrite(struct editor *editor, const struct save *save, const struc
         return status;
     status =
         must_wait || edit->change_count > 0 ? refuse_if_stale(editor, save, content, error) : 0;
-    if (status == 0 && edit->change_count > 0)
+    if (status == 0 && edit->change_count > 0) {
         transaction_remember(transaction, save->path, save_entry_name(archive, file));
+        keep_entry(editor, archive, file->item, transaction);
+    }
     if (must_wait)
         hold(save, content, transaction);
     else if (editor_pending(editor, save->path))

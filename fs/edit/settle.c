@@ -1,5 +1,6 @@
 #include "fs/edit/settle.h"
 
+#include "fs/edit/disk.h"
 #include "fs/edit/record.h"
 #include "fs/edit/remarks.h"
 #include "fs/edit/restructure.h"
@@ -17,13 +18,6 @@ static bool is_waiting(const struct settling *settling, const struct pending *it
 {
     const struct pending *now = editor_pending(settling->editor, item->path);
     return now && now->kind == item->kind;
-}
-
-/* The format's own verdict, as against a failing disk, after which the item must stay. */
-static bool is_refusal(int status)
-{
-    return status != -EIO && status != -ENOSPC && status != -ENOMEM && status != -EDQUOT &&
-           status != -ESTALE && status != -EMFILE && status != -EROFS;
 }
 
 static int keep_and_restore(struct settling *settling, const struct pending *item,
@@ -71,8 +65,8 @@ static int conclude(struct settling *settling, const char *path, int status, str
 {
     if (status == 0)
         return editor_clear_pending(settling->editor, path, error);
-    return is_refusal(status) ? refuse(settling, path, error)
-                              : fail_within(error, status, "%s", path);
+    return disk_is_at_fault(status) ? fail_within(error, status, "%s", path)
+                                    : refuse(settling, path, error);
 }
 
 /* Views go first, since they may be what holds a raw entry in place. A view that cannot be removed
@@ -88,7 +82,7 @@ static int settle_removals(struct settling *settling, bool last_chance, struct e
                 (!last_chance && map_find(&settling->origins, item->path)))
                 continue;
             status = restructure_remove(settling->editor, settling->start, item->path, error);
-            if (status != 0 && is_refusal(status) && !last_chance)
+            if (status != 0 && !disk_is_at_fault(status) && !last_chance)
                 status = 0;
             else
                 status = conclude(settling, item->path, status, error);

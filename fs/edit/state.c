@@ -1,7 +1,6 @@
 #include "fs/edit/state.h"
 
 #include "fs/edit/disk.h"
-#include "fs/tree/source.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -16,6 +15,14 @@ struct path state_folder_of(const char *archive_path)
 {
     struct path folder = path_folder(archive_path);
     return path_printf("%s/" STATE_FOLDER_NAME "/%s", folder.text, path_name(archive_path));
+}
+
+bool state_exists_for(const struct source *source)
+{
+    if (source->is_folder || !source->may_have_state)
+        return false;
+    struct path folder = state_folder_of(source->real_path);
+    return access(folder.text, F_OK) == 0;
 }
 
 struct path state_path(const struct state *state, const char *name)
@@ -33,6 +40,14 @@ static int require_real_folder(struct path path, struct error *error)
     return 0;
 }
 
+static int require_real_file(struct path path, struct error *error)
+{
+    struct stat facts;
+    if (lstat(path.text, &facts) == 0 && !S_ISREG(facts.st_mode))
+        return fail(error, EINVAL, "%s is not a real file; move it away", path.text);
+    return 0;
+}
+
 int state_open(struct state *state, const char *folder, bool durable, struct error *error)
 {
     *state = (struct state){.folder = strdup(folder), .durable = durable};
@@ -41,6 +56,8 @@ int state_open(struct state *state, const char *folder, bool durable, struct err
     const char *const names[] = {"", STATE_FILES, STATE_REFUSED};
     for (size_t i = 0; status == 0 && i < COUNT_OF(names); i++)
         status = require_real_folder(state_path(state, names[i]), error);
+    if (status == 0)
+        status = require_real_file(state_path(state, STATE_ORIGINAL), error);
     if (status != 0) {
         free(state->folder);
         state->folder = NULL;
@@ -71,15 +88,13 @@ static int make_folder(const struct state *state, struct path path, struct error
 
 int state_prepare(struct state *state, struct error *error)
 {
-    if (state->ready)
+    struct path files = state_path(state, STATE_FILES);
+    if (access(files.text, F_OK) == 0)
         return 0;
     int status = make_folder(state, path_folder(state->folder), error);
     if (status == 0)
         status = make_folder(state, state_path(state, ""), error);
-    if (status == 0)
-        status = make_folder(state, state_path(state, STATE_FILES), error);
-    state->ready = status == 0;
-    return status;
+    return status == 0 ? make_folder(state, files, error) : status;
 }
 
 int state_new_spool(struct state *state, struct data content, struct spool **out, int *descriptor,

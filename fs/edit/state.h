@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fs/tree/path.h"
+#include "fs/tree/source.h"
 #include "fs/tree/spool.h"
 
 #define STATE_ORIGINAL "original"
@@ -12,14 +13,16 @@
 struct state {
     char *folder;
     bool durable; /* false for a temporary folder, which needs no syncing */
-    bool ready;
     uint64_t next_file;
 };
 
 /* Where the state of the archive at this real path is kept. */
 struct path state_folder_of(const char *archive_path);
 
-/* Writes nothing. Refuses a folder that is really a link: it may have come with a mod. */
+bool state_exists_for(const struct source *source);
+
+/* Writes nothing. Refuses a folder or an original that is really a link: it may have come with a
+ * mod. */
 int state_open(struct state *state, const char *folder, bool durable, struct error *error);
 
 /* Removes the folders that are left empty. */
@@ -27,7 +30,7 @@ void state_close(struct state *state);
 
 struct path state_path(const struct state *state, const char *name);
 
-/* Makes the folder if that has not been done. */
+/* Makes the folder unless it is there. */
 int state_prepare(struct state *state, struct error *error);
 
 /* A new file in files/ with this content. `descriptor`, unless NULL, gets it open for writing. */

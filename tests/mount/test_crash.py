@@ -5,6 +5,7 @@ import contextlib
 import json
 import os
 import re
+import resource
 import shutil
 import struct
 import subprocess
@@ -211,3 +212,55 @@ def test_a_link_planted_as_the_state_folder_is_refused(link, tmp_path):
     (package.parent / link).symlink_to(tmp_path / "precious")
     assert "not a real folder" in relicfs("revert", package, status=1).stderr
     assert files_under(tmp_path / "precious") == {"1": b"mine"}
+
+
+def test_an_original_that_came_without_a_journal_is_not_trusted(tmp_path, mount):
+    package = fresh_package(tmp_path / "game")
+    planted = package.parent / ".relicfs/data.bin/original"
+    planted.parent.mkdir(parents=True)
+    planted.symlink_to("nowhere")
+    assert "not a real file" in relicfs("revert", package, status=1).stderr
+    planted.unlink()
+    write_wt(planted, [("other", b"a stranger's")])
+    tree = mount(package, "-w")
+    assert "set aside" in tree.stderr
+    save(tree / "raw/a.dat", b"edited")
+    relicfs("revert", tree.point)
+    assert read_wt(package) == OLD
+
+
+def test_edits_outlive_the_deletion_of_the_state_folder(tmp_path, mount):
+    package = fresh_package(tmp_path / "game")
+    tree = mount(package, "-w")
+    with open(tree / "raw/c.dat", "ab"):  # Holds off the timer.
+        save(tree / "raw/a.dat", b"edited")
+        shutil.rmtree(package.parent / ".relicfs")
+    tree.unmount()
+    assert read_wt(package)[0] == ("a.dat", b"edited")
+
+
+def limit_file_size(tree, size):
+    resource.prlimit(tree.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+
+def test_a_journal_that_may_not_grow_refuses_nothing(tmp_path, mount):
+    package = fresh_package(tmp_path / "game")
+    tree = mount(package, "-w")
+    save(tree / "raw/new.dat", bytes(5000))
+    limit_file_size(tree, 5000)
+    assert "refused" not in tree.commit(status=1).stderr
+    limit_file_size(tree, resource.RLIM_INFINITY)
+    tree.unmount()
+    assert read_wt(package) == [*OLD, ("new.dat", bytes(5000))]
+
+
+def test_edits_that_there_is_no_room_to_repack_can_be_reverted(tmp_path, mount):
+    package = fresh_package(tmp_path / "game")
+    tree = mount(package, "-w")
+    limit_file_size(tree, package.stat().st_size // 2)
+    save(tree / "raw/a.dat", b"edited")
+    tree.commit(status=1)
+    assert "dropped" in relicfs("revert", tree.point).stdout
+    assert (tree / "raw/a.dat").read_bytes() == OLD[0][1]
+    tree.unmount()
+    assert read_wt(package) == OLD and not (package.parent / ".relicfs").exists()

@@ -278,3 +278,63 @@ def test_reverting_a_whole_archive(mounted, package, mount):
     assert "no edits" in relicfs("revert", tree.point if mounted else package).stdout
     if mounted:
         assert files_under(tree / "raw") == dict(ENTRIES)
+
+
+@pytest.mark.parametrize("move", [False, True])
+@pytest.mark.parametrize("gone, saved", [("raw/soft.amp", "images/soft.amp.png"), ("images/soft.amp.png", "raw/soft.amp")])
+def test_a_save_outlasts_the_earlier_removal_of_its_entrys_other_file(gone, saved, move, fixture_set, mount):
+    tree = mount(fixture_set("small-wt") / "WTImage.bin", "-w")
+    view = tree / "images/soft.amp.png"
+    first = (tree / "raw/soft.amp").read_bytes()
+    save(view, as_png(repainted(view, 1)))
+    picture, content = pixels(view), (tree / saved).read_bytes()
+    save(view, as_png(repainted(view, 2)))
+    assert (tree / "raw/soft.amp").read_bytes() != first
+    if move:
+        (tree / gone).rename(tree / gone.replace("soft", "moved"))
+    else:
+        (tree / gone).unlink()
+    save(tree / saved, content)
+    assert gone in rows(tree, "altered")[saved]["reason"]
+    tree.commit()
+    assert pixels(view) == picture
+
+
+def test_unmount_tells_what_its_own_commit_lost(sprites, mount):
+    tree = mount(sprites, "-w")
+    save(tree / "images/MIST.png", as_png(plain((10, 20, 30, 200))))
+    assert "images/MIST.png" in tree.unmount().stderr
+
+
+def test_reverting_a_pending_rename_brings_the_old_name_back(package, mount):
+    tree = mount(package, "-w")
+    (tree / "raw/b.dat").rename(tree / "raw/renamed.dat")
+    relicfs("revert", tree / "raw/renamed.dat")
+    tree.unmount()
+    assert read_wt(package) == ENTRIES
+
+
+def test_reverting_raw_files_where_names_are_not_in_the_order_of_entries(tmp_path, mount):
+    archive = copy_samples(tmp_path / "game", "mqdb/CustomLobby-v1.ff")
+    original = archive.read_bytes()
+    tree = mount(archive, "-w")
+    frame = tree / "images/G000IG1111HMOVA1B00/003.png"
+    save(frame, as_png(plain((200, 0, 0, 255), pixels(frame)[0])))
+    edited = files_under(tree / "raw")
+    for name in edited:
+        if name.startswith(("G000", "-")):
+            relicfs("revert", tree / "raw" / name, status=int(name.endswith(".OPT")))
+            assert files_under(tree / "raw") == edited
+    relicfs("revert", tree / "raw")
+    assert archive.read_bytes() == original
+
+
+def test_a_revert_that_cannot_be_done_fails(package, mount):
+    tree = mount(package, "-w")
+    save(tree / "raw/a.dat", b"edited")
+    tree.unmount()
+    package.chmod(0o444)
+    assert "not reverted" in relicfs("revert", package.parent, status=1).stderr
+    package.chmod(0o644)
+    os.truncate(package, 40)
+    assert ".relicfs/data.bin/original" in relicfs("revert", package, status=1).stderr

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import xxhash
-from driver import files_under, pixels, relicfs, run
+from driver import copy_samples, files_under, pixels, relicfs, run
 from editing import as_png, read_wt, repainted, save, write_wt
 
 TITLE = "images/000_TITLE.png"
@@ -188,6 +188,7 @@ def test_a_new_package(tmp_path):
 def test_the_options_of_the_extraction_apply(fixture_set):
     archive = fixture_set("small-wt") / "WTImage.bin"
     tree = extracted(archive, "-o", "mask=invert")
+    relicfs("extract", "--only", "raw", archive, tree)
     picture = repaint(tree / "images/soft.amp.png")
     relicfs("pack", tree, archive)
     assert pixels(extracted(archive, "-o", "mask=invert") / "images/soft.amp.png") == picture
@@ -223,3 +224,48 @@ def test_a_patch_of_one_entry_is_about_its_size(tmp_path):
     relicfs("pack", "--output", "new.bin", make_mod({"raw/40.dat": chance.randbytes(60_000)}), package)
     run("xdelta3", "-e", "-s", package, "new.bin", "patch")
     assert 60_000 <= (tmp_path / "patch").stat().st_size < 62_000
+
+
+def test_a_new_change_is_checked_against_one_that_was_packed_before(game):
+    archive = game / "TITLE.LBX"
+    other, tree = extracted(archive), extracted(archive)
+    repaint(other / TITLE, seed=5)
+    relicfs("pack", "--output", game / "COPY.LBX", other, archive)
+    repaint(tree / TITLE)
+    relicfs("pack", tree, archive)
+    packed = archive.read_bytes()
+    shutil.copyfile(extracted(game / "COPY.LBX") / "raw/000_TITLE.bin", tree / "raw/000_TITLE.bin")
+    assert "same entry" in relicfs("pack", tree, archive, status=1).stderr
+    assert archive.read_bytes() == packed
+
+
+def test_packing_a_lossy_picture_again_changes_nothing(tmp_path):
+    archive = copy_samples(tmp_path / "mom", "lbx/mom/MAINSCRN.LBX", "lbx/mom/FONTS.LBX")
+    tree = extracted(archive)
+    run("mogrify", "-blur", "0x2", *tree.glob("images/005_*.png"))
+    assert "nearest colour" in relicfs("pack", tree, archive).stderr
+    packed = archive.read_bytes()
+    assert ": 0 files packed" in relicfs("pack", tree, archive).stdout
+    assert archive.read_bytes() == packed
+
+
+def test_only_what_is_really_removed_is_removed(package):
+    tree = extracted(package)
+    (tree / "raw").rename("elsewhere")
+    assert relicfs("pack", tree, package).stderr.count("stays in the archive") == 1
+    Path("elsewhere").rename(tree / "raw")
+    (tree / "raw/a.dat").unlink()
+    (tree / "raw/a.dat").symlink_to("nowhere")
+    assert "no plain file" in relicfs("pack", tree, package, status=1).stderr
+    assert read_wt(package) == ENTRIES
+    (tree / "raw/a.dat").unlink()
+    assert "0 files packed, 1 removed" in relicfs("pack", tree, package).stdout
+
+
+def test_a_linked_folder_of_frames_is_not_taken_for_a_removed_one(fixture_set, tmp_path):
+    [archive] = fixture_set("demo-mqdb").glob("*.ff")
+    tree = extracted(archive)
+    folder = min(path for path in (tree / "images").iterdir() if path.is_dir())
+    folder.rename("frames")
+    folder.symlink_to(tmp_path / "frames")
+    assert "behind a link" in relicfs("pack", tree, archive, status=1).stderr
