@@ -17,10 +17,16 @@ struct packing {
     const struct step *steps;
     size_t count;
     struct map changers; /* by entry: the first step that changes it */
-    struct map removed;  /* by hash: a step that removes such content */
+    struct map removed;  /* by hash: a struct twin */
     struct buffer *complaints;
     size_t *changes;
     void (*progress)(const char *label, size_t files_done);
+};
+
+/* A removed file that may turn up under another name. */
+struct twin {
+    const char *path;
+    bool is_taken;
 };
 
 static void complain(const struct packing *packing, const struct step *step,
@@ -77,7 +83,44 @@ static bool is_outdated_copy(const struct packing *packing, const struct step *s
 
 static struct path key_of(const struct step *step)
 {
-    return path_printf("%d %" PRIx64, (int)view_of_path(step->path), step->hash);
+    return path_printf("%d %zu %" PRIx64, (int)view_of_path(step->path), path_depth(step->path),
+                       step->hash);
+}
+
+/* A new file with a removed one's content is that one, renamed. */
+static const char *take_twin(struct packing *packing, const struct step *step)
+{
+    struct path key = key_of(step);
+    struct twin *twin = step->entry ? NULL : map_find(&packing->removed, key.text);
+    const char *path = twin && !twin->is_taken ? twin->path : NULL;
+    if (twin)
+        twin->is_taken = true;
+    return path;
+}
+
+static void offer_twin(struct packing *packing, const struct step *step)
+{
+    struct path key = key_of(step);
+    struct twin *twin = map_claim(&packing->removed, key.text, sizeof *twin);
+    if (!twin)
+        return;
+    /* A frame that is there twice, a blank one say, does not tell which folder was moved. */
+    twin->is_taken |= twin->path && path_depth(step->path) > 2;
+    twin->path = step->path;
+}
+
+/* A renamed animation keeps what its frames do not show, such as its blend mode. */
+static int follow_frame(struct editor *editor, const char *from, const char *to,
+                        struct error *error)
+{
+    struct path origin = path_folder(from);
+    struct path folder = path_folder(to);
+    const struct pending *pending = editor_pending(editor, folder.text);
+    if (!pending || pending->origin || !editor_is_removed(editor, origin.text))
+        return 0;
+    struct pending moved = *pending;
+    moved.origin = origin.text;
+    return editor_set_pending(editor, moved, error);
 }
 
 static int save_step(struct packing *packing, const struct step *step, struct error *error)
@@ -88,18 +131,15 @@ static int save_step(struct packing *packing, const struct step *step, struct er
     int status = save.spool ? spool_open(save.spool, editor->volume->game->stores, &store, error)
                             : fail_memory(error);
     if (status == 0 && !is_outdated_copy(packing, step, store_data(store))) {
-        /* A new file with a removed one's content is that one, renamed. */
-        struct path key = key_of(step);
-        const struct step **twin = step->entry || path_depth(step->path) != 2
-                                       ? NULL
-                                       : map_find(&packing->removed, key.text);
-        save.origin = twin && *twin ? (*twin)->path : NULL;
-        if (twin)
-            *twin = NULL;
+        const char *twin = take_twin(packing, step);
+        bool is_frame = path_depth(step->path) > 2;
+        save.origin = is_frame ? NULL : twin;
         status = check_rivals(packing, step, store_data(store), error);
         uint64_t stamp = editor_archive(editor)->stamp;
         if (status == 0 && !step->is_unchanged)
             status = names_save(editor, &save, error);
+        if (status == 0 && is_frame && twin)
+            status = follow_frame(editor, twin, step->path, error);
         *packing->changes += status == 0 && (editor_archive(editor)->stamp != stamp ||
                                              editor_pending(editor, step->path));
     }
@@ -111,10 +151,7 @@ static int save_step(struct packing *packing, const struct step *step, struct er
 static int remove_step(struct packing *packing, const struct step *step, struct error *error)
 {
     struct path folder = path_folder(step->path);
-    struct path key = key_of(step);
-    const struct step **twin = map_claim(&packing->removed, key.text, sizeof(const struct step *));
-    if (twin && path_depth(step->path) == 2)
-        *twin = step;
+    offer_twin(packing, step);
     int status = check_rivals(packing, step, (struct data){0}, error);
     if (status == 0)
         status = names_remove(packing->editor, step->path, error);

@@ -6,11 +6,13 @@
 #include "fs/edit/restructure.h"
 #include "fs/edit/save.h"
 
+#include <strings.h>
+
 struct settling {
     struct editor *editor;
     const struct archive *start; /* whose names the items' paths are */
     struct pending_list items;   /* as they were at the start */
-    struct map origins;          /* the paths that something was moved from */
+    struct map origins;          /* what something was moved from, or out of */
     struct buffer *complaints;
 };
 
@@ -18,6 +20,24 @@ static bool is_waiting(const struct settling *settling, const struct pending *it
 {
     const struct pending *now = editor_pending(settling->editor, item->path);
     return now && now->kind == item->kind;
+}
+
+static struct path name_in_view(const char *path)
+{
+    struct path name = path_join(path, "");
+    while (path_depth(name.text) > 2)
+        name = path_folder(name.text);
+    return name;
+}
+
+/* A frame brings its folder back with it. */
+static int return_to_origin(struct editor *editor, const struct pending *item, struct error *error)
+{
+    if (!item->origin || !editor_is_removed(editor, item->origin))
+        return 0;
+    struct path name = name_in_view(item->origin);
+    return editor_clear_pending(
+        editor, editor_is_removed(editor, name.text) ? name.text : item->origin, error);
 }
 
 static int keep_and_restore(struct settling *settling, const struct pending *item,
@@ -30,9 +50,7 @@ static int keep_and_restore(struct settling *settling, const struct pending *ite
     if (status == 0 && !remark_refused(editor, item->path, &content, &reason))
         status = fail(error, EIO, "%s: %s", item->path, reason.message);
     store_put(store);
-    if (status == 0 && item->origin && editor_is_removed(editor, item->origin))
-        status = editor_clear_pending(settling->editor, item->origin, error);
-    return status;
+    return status == 0 ? return_to_origin(editor, item, error) : status;
 }
 
 /* Undoes what waits at and below `path`. What was moved there returns to where it came from. */
@@ -125,12 +143,6 @@ static int settle_name(struct settling *settling, const char *path, struct error
     return conclude(settling, path, status, error);
 }
 
-static struct path name_in_view(const char *path)
-{
-    const char *second = strchr(path, '/') + 1;
-    return path_printf("%.*s", (int)((size_t)(second - path) + strcspn(second, "/")), path);
-}
-
 static int settle_additions(struct settling *settling, enum view view, bool folders,
                             struct error *error)
 {
@@ -148,6 +160,15 @@ static int settle_additions(struct settling *settling, enum view view, bool fold
     return status;
 }
 
+/* A name that only changes its case is in the way, and cannot wait. */
+static bool note_origin(struct settling *settling, const struct pending *item)
+{
+    struct path from = name_in_view(item->origin);
+    struct path to = name_in_view(item->path);
+    return map_claim(&settling->origins, item->origin, 1) &&
+           (strcasecmp(from.text, to.text) == 0 || map_claim(&settling->origins, from.text, 1));
+}
+
 static int collect(struct settling *settling, const char *folder, struct error *error)
 {
     const struct pending_list *all = &settling->editor->volume->pending;
@@ -159,7 +180,7 @@ static int collect(struct settling *settling, const char *folder, struct error *
         if (!copy)
             return fail_memory(error);
         pending_store(&settling->items, copy);
-        if (item->origin && !map_claim(&settling->origins, item->origin, 1))
+        if (item->origin && !note_origin(settling, item))
             return fail_memory(error);
     }
     return 0;

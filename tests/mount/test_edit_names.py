@@ -338,3 +338,17 @@ def test_a_revert_that_cannot_be_done_fails(package, mount):
     package.chmod(0o644)
     os.truncate(package, 40)
     assert ".relicfs/data.bin/original" in relicfs("revert", package, status=1).stderr
+
+
+@pytest.mark.parametrize("whole", [True, False])
+def test_an_animation_that_was_moved_to_a_refused_place_returns(whole, sprites, mount):
+    original = sprites.read_bytes()
+    tree = mount(sprites, "-w")
+    _, glow = still_and_animation(tree)
+    place = tree / "images/old/deeper"
+    place.mkdir(parents=True)
+    run("mv", *([glow] if whole else glow.iterdir()), place)
+    if not whole:
+        glow.rmdir()
+    tree.unmount(status=1)
+    assert sprites.read_bytes() == original

@@ -1,5 +1,6 @@
 """relicfs pack."""
 
+import json
 import os
 import random
 import shutil
@@ -269,3 +270,19 @@ def test_a_linked_folder_of_frames_is_not_taken_for_a_removed_one(fixture_set, t
     folder.rename("frames")
     folder.symlink_to(tmp_path / "frames")
     assert "behind a link" in relicfs("pack", tree, archive, status=1).stderr
+
+
+def test_renamed_animations_keep_their_blend_modes(fixture_set):
+    [archive] = fixture_set("demo-mqdb").glob("*.ff")
+
+    def blends(tree):
+        return {row["path"]: row["blend"] for row in json.loads((tree / "index.json").read_bytes())["pictures"]
+                if row["frames"] > 1}
+
+    tree = extracted(archive)
+    before = blends(tree)
+    assert 300 in before.values()
+    for path in before:
+        (tree / path).rename(tree / f"{path}_2")
+    assert relicfs("pack", tree, archive).stderr == ""
+    assert blends(extracted(archive)) == {f"{path}_2": blend for path, blend in before.items()}
