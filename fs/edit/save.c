@@ -86,6 +86,29 @@ static void keep_entry(const struct editor *editor, const struct archive *archiv
     }
 }
 
+/* A moved picture waits with the pixels that it had, and which entries those came from is the
+ * format's secret. */
+static int refuse_if_under_move(const struct editor *editor, const struct archive *archive,
+                                struct error *error)
+{
+    const struct pending_list *list = &editor->volume->pending;
+    const char *images = view_name(VIEW_IMAGES);
+    for (size_t i = pending_first_below(list, images);
+         i < list->count && path_within(list->items[i]->path, images); i++) {
+        const struct pending *moved = list->items[i];
+        const struct catalog_node *node = NULL;
+        struct error ignored;
+        if (moved->origin && !path_is_scratch(moved->path) &&
+            catalog_find(archive, moved->origin, false, &node, &ignored) == 0 && node->item &&
+            node->item->type->is_assembled)
+            return fail(error, EBUSY,
+                        "the move of %s waits for a commit and could undo this edit; run `relicfs "
+                        "commit` first",
+                        moved->origin);
+    }
+    return 0;
+}
+
 static int overwrite(struct editor *editor, const struct save *save, const struct archive *archive,
                      const struct catalog_node *file, struct data content,
                      struct transaction *transaction, struct error *error)
@@ -99,6 +122,8 @@ static int overwrite(struct editor *editor, const struct save *save, const struc
         return status;
     status =
         must_wait || edit->change_count > 0 ? refuse_if_stale(editor, save, content, error) : 0;
+    if (status == 0 && edit->change_count > 0 && file->item->view == VIEW_RAW)
+        status = refuse_if_under_move(editor, archive, error);
     if (status == 0 && edit->change_count > 0) {
         transaction_remember(transaction, save->path, save_entry_name(archive, file));
         keep_entry(editor, archive, file->item, transaction);

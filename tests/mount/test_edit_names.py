@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from driver import copy_samples, files_under, pixels, relicfs, run
 from editing import as_png, read_wt, repainted, rows, save, write_wt
+from PIL import Image
 
 ENTRIES = [("a.dat", b"one"), ("b.dat", b"two"), ("c.dat", b"three")]
 BLEND = "user.relicfs.blend"
@@ -352,3 +353,18 @@ def test_an_animation_that_was_moved_to_a_refused_place_returns(whole, sprites, 
         glow.rmdir()
     tree.unmount(status=1)
     assert sprites.read_bytes() == original
+
+
+def test_a_sheet_cannot_be_saved_under_a_picture_that_is_being_moved(sprites, mount):
+    tree = mount(sprites, "-w")
+    _, glow = still_and_animation(tree)
+    sheet = min((tree / "raw").glob("*.PNG"))
+    with Image.open(sheet) as picture:
+        flipped = as_png(picture.transpose(Image.FLIP_TOP_BOTTOM))
+    glow.rename(tree / "images/MOVED")
+    with pytest.raises(OSError):
+        save(sheet, flipped)
+    assert "commit" in rows(tree, "refused")[f"raw/{sheet.name}"]["reason"]
+    tree.commit()
+    save(sheet, flipped)
+    assert sheet.read_bytes() == flipped
