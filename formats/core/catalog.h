@@ -53,6 +53,12 @@ const struct catalog_node *catalog_child_any_case(const struct archive *archive,
 int catalog_find(const struct archive *archive, const char *path, bool any_case,
                  const struct catalog_node **out, struct error *error);
 
+/* Its index among its parent's children; 0 for a view folder. */
+static inline uint32_t catalog_position(const struct catalog_node *node)
+{
+    return node->parent ? (uint32_t)(node - node->parent->children) : 0;
+}
+
 /* Appends the node's path. */
 void catalog_path(const struct catalog_node *node, struct buffer *out);
 

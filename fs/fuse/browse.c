@@ -1,6 +1,7 @@
 /* Handlers for names and attributes. */
 #include "fs/fuse/filesystem.h"
 #include "fs/fuse/openings.h"
+#include "fs/fuse/prefetch.h"
 
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -19,14 +20,16 @@ static void lookup(fuse_req_t request, fuse_ino_t parent_id, const char *name)
     struct facts facts;
     int status = strlen(name) > NAME_BYTES_MAX ? -ENAMETOOLONG
                                                : nodes_place(&filesystem->nodes, parent, name, &at);
-    if (status == 0)
+    if (status == 0) {
+        prefetcher_notice(filesystem->prefetcher, at.place, false);
         status = tree_stat(filesystem->game, at.place, false, &facts);
+    }
     if (status == 0) {
         bool is_reserved =
             filesystem->editing && !facts.is_folder &&
             openings_is_reserved(filesystem, fuse_req_ctx(request)->pid, parent, name);
         filesystem_reply_entry(
-            request, nodes_obtain(&filesystem->nodes, parent, name, &facts, !is_reserved, 0));
+            request, nodes_obtain(&filesystem->nodes, parent, name, &facts, !is_reserved));
     } else if (status == -ENOENT && !filesystem->editing) {
         /* An entry with no inode lets the kernel remember the miss. */
         struct fuse_entry_param miss = {.entry_timeout =

@@ -47,7 +47,7 @@ static void make_name(fuse_req_t request, fuse_ino_t parent, const char *name, n
         status = tree_stat(filesystem->game, at.place, false, &facts);
     if (status == 0)
         filesystem_reply_entry(request, nodes_obtain(&filesystem->nodes, node_of(request, parent),
-                                                     name, &facts, true, 0));
+                                                     name, &facts, true));
     else
         reply_status(request, status);
 }
@@ -98,7 +98,7 @@ static void create(fuse_req_t request, fuse_ino_t parent, const char *name, mode
     facts.identity = (uint64_t)facts.modified.tv_nsec;
     /* A recreated entry goes on showing its old content until the new is accepted. */
     struct node *node =
-        nodes_obtain(&filesystem->nodes, node_of(request, parent), name, &facts, is_new, 0);
+        nodes_obtain(&filesystem->nodes, node_of(request, parent), name, &facts, is_new);
     if (!node)
         draft_close(draft, true);
     status = node ? openings_adopt(filesystem, node, draft) : -ENOMEM;

@@ -75,9 +75,9 @@ static void read_constant(fuse_req_t request, fuse_ino_t id, size_t size, off_t 
     struct node *node = node_of(request, id);
     struct node_place at;
     struct reader reader;
-    if (offset == 0)
-        prefetcher_notice(filesystem->prefetcher, node);
     int status = nodes_place(&filesystem->nodes, node, NULL, &at);
+    if (status == 0 && offset == 0)
+        prefetcher_notice(filesystem->prefetcher, at.place, true);
     if (status == 0)
         status = tree_open(filesystem->game, at.place, &reader);
     if (status != 0) {

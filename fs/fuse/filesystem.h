@@ -5,6 +5,8 @@
 #include "fs/edit/editing.h"
 #include "fs/fuse/nodes.h"
 
+#include <signal.h>
+
 #define RESERVATIONS_MAX 64
 #define REPLIES_MAX 16
 
@@ -17,6 +19,7 @@ struct filesystem {
     uid_t owner;
     gid_t group;
     bool kernel_skips_opens;
+    sigset_t endings; /* the signals that session_serve() waits for */
 
     pthread_mutex_t mutex; /* guards the rest */
     struct reservation {

@@ -35,10 +35,9 @@ static bool add_child(void *context, const char *name, const struct facts *facts
 {
     struct page *page = context;
     struct filesystem *filesystem = filesystem_of(page->request);
-    struct node *node =
-        page->with_attributes && facts->complete
-            ? nodes_obtain(&filesystem->nodes, page->folder, name, facts, true, (uint32_t)next)
-            : NULL;
+    struct node *node = page->with_attributes && facts->complete
+                            ? nodes_obtain(&filesystem->nodes, page->folder, name, facts, true)
+                            : NULL;
     struct fuse_entry_param entry = {0};
     if (node) {
         entry = filesystem_entry(filesystem, node);

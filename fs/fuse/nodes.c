@@ -89,11 +89,13 @@ static uint64_t hash_name(uint64_t seed, const char *name)
 uint64_t nodes_number(const struct nodes *nodes, const struct node *parent, const char *name,
                       const struct facts *facts)
 {
-    uint64_t number = hash_name(parent->number, name);
+    /* `cp` takes a folder's files in the order of their numbers, which thus had best be ours. */
+    bool is_ranked = facts->rank > 0 && !nodes->contents_change;
+    uint64_t hash = hash_name(parent->number, is_ranked ? "" : name);
     if (nodes->contents_change)
-        number ^= facts->identity * MIXER;
+        hash ^= facts->identity * MIXER;
     /* Never 0, which hides an entry, nor the root's. */
-    return number >> 1 | 2;
+    return (hash >> 2) + FUSE_ROOT_ID + 1 + (is_ranked ? facts->rank : 0);
 }
 
 static struct node **bucket_of(const struct nodes *nodes, const struct node *parent,
@@ -180,7 +182,7 @@ static bool still_shows(const struct nodes *nodes, const struct node *node,
 }
 
 struct node *nodes_obtain(struct nodes *nodes, struct node *parent, const char *name,
-                          const struct facts *facts, bool listed, uint32_t position)
+                          const struct facts *facts, bool listed)
 {
     pthread_mutex_lock(&nodes->mutex);
     struct node *node = listed ? find_listed(nodes, parent, name) : NULL;
@@ -190,10 +192,8 @@ struct node *nodes_obtain(struct nodes *nodes, struct node *parent, const char *
     }
     if (!node && (node = add_node(nodes, parent, name, facts)))
         node->is_listed = listed;
-    if (node) {
+    if (node)
         node->references++;
-        node->position = position ? position : node->position;
-    }
     pthread_mutex_unlock(&nodes->mutex);
     return node;
 }
@@ -206,13 +206,6 @@ struct node *nodes_find(struct nodes *nodes, const struct node *parent, const ch
         node->references++;
     pthread_mutex_unlock(&nodes->mutex);
     return node;
-}
-
-void nodes_hold(struct nodes *nodes, struct node *node)
-{
-    pthread_mutex_lock(&nodes->mutex);
-    node->references++;
-    pthread_mutex_unlock(&nodes->mutex);
 }
 
 static void drop_references(struct nodes *nodes, struct node *node, uint64_t count)

@@ -16,7 +16,6 @@ struct node {
     struct node *next_in_bucket;
     bool is_listed;      /* found by its name; otherwise it lives on only for those who have it */
     uint64_t references; /* the kernel's lookups, our own, and one per child */
-    uint32_t position;   /* where a listing of its folder goes on after it; 0 if unknown */
     struct facts facts;
     struct opening *opening; /* see openings.h */
 };
@@ -53,12 +52,11 @@ uint64_t nodes_number(const struct nodes *nodes, const struct node *parent, cons
 /* A reference to the node that shows these facts: a new one if the content has changed. An unlisted
  * one is always new and leaves the listed one alone. NULL if memory runs out. */
 struct node *nodes_obtain(struct nodes *nodes, struct node *parent, const char *name,
-                          const struct facts *facts, bool listed, uint32_t position);
+                          const struct facts *facts, bool listed);
 
 /* A reference to the listed node, or NULL. */
 struct node *nodes_find(struct nodes *nodes, const struct node *parent, const char *name);
 
-void nodes_hold(struct nodes *nodes, struct node *node);
 void nodes_forget(struct nodes *nodes, struct node *node, uint64_t count);
 
 void nodes_unlist(struct nodes *nodes, const struct node *parent, const char *name);

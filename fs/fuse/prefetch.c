@@ -1,177 +1,235 @@
 #include "fs/fuse/prefetch.h"
 
+#include "fs/tree/order.h"
+
 #include <stdlib.h>
 
-#define FILE_BYTES_MAX (128 * 1024)
-#define FIRST_WINDOW_FILES 16
-#define WINDOW_FILES_MAX 4096
-#define WINDOW_BYTES_MAX (32 * 1024 * 1024)
+#define PUSHED_FILE_BYTES_MAX (128 * 1024)
+
+/* How far ahead: in proportion to what the program has gone through, so that one that stops wastes
+ * little, and within a share of the cache, so that nothing is evicted before it is read. */
+#define FILES_AHEAD_PER_FILE 4
+#define FILES_AHEAD_MAX 8192
+#define BYTES_AHEAD_MAX (UINT64_C(32) << 20)
+#define BUDGET_SHARE 4
+
+/* A push waits, unkillably, for a read of the same file that is under way. Were the daemon killed
+ * just then, nobody would answer that read. So the files just before the reader are left to it. */
+#define FILES_LEFT_TO_READER 6
+
+struct upcoming {
+    struct tree_file file;
+    uint64_t bytes_so_far; /* of this run's files, up to and including this one */
+};
 
 struct prefetcher {
     struct filesystem *filesystem;
+    uint64_t bytes_ahead_max;
     pthread_t thread;
     struct buffer bytes;
 
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t news;
     bool stopping;
-    bool stopped;
-    struct node *folder; /* held */
-    size_t last_asked;   /* positions as in struct node */
-    size_t next;
-    size_t end;
-    size_t window;
-    uint64_t bytes_ahead;
+
+    /* A run is files that a program takes in order. They are numbered on through all runs, and
+     * first <= asked <= made. */
+    uint64_t first;
+    uint64_t asked; /* the latest that the kernel asked for */
+    uint64_t pushed;
+    uint64_t made;
+
+    bool may_push;
+    bool may_make;
+    struct upcoming ring[FILES_AHEAD_MAX];
 };
 
-void prefetcher_notice(struct prefetcher *prefetcher, struct node *file)
+static struct upcoming *numbered(struct prefetcher *prefetcher, uint64_t number)
 {
-    if (!prefetcher)
-        return;
-    struct nodes *nodes = &prefetcher->filesystem->nodes;
-    pthread_mutex_lock(&nodes->mutex);
-    size_t position = file->position;
-    pthread_mutex_unlock(&nodes->mutex);
-    if (position == 0)
-        return;
+    return &prefetcher->ring[number % FILES_AHEAD_MAX];
+}
 
+static bool follows(struct tree_file file, const struct catalog_node *node)
+{
+    return file.node && order_next_in_archive(&file) && file.node == node;
+}
+
+static bool must_make(struct prefetcher *prefetcher)
+{
+    uint64_t files = min_u64((prefetcher->asked - prefetcher->first) * FILES_AHEAD_PER_FILE,
+                             FILES_AHEAD_MAX - 1);
+    uint64_t bytes = numbered(prefetcher, prefetcher->made)->bytes_so_far -
+                     numbered(prefetcher, prefetcher->asked)->bytes_so_far;
+    return prefetcher->may_make && prefetcher->made - prefetcher->asked < files &&
+           bytes < prefetcher->bytes_ahead_max;
+}
+
+static bool must_push(const struct prefetcher *prefetcher)
+{
+    return prefetcher->may_push && prefetcher->pushed < prefetcher->made;
+}
+
+void prefetcher_notice(struct prefetcher *prefetcher, struct place place, bool is_read)
+{
+    struct tree_file file;
+    if (!prefetcher || !order_find(place, &file))
+        return;
     pthread_mutex_lock(&prefetcher->mutex);
-    if (prefetcher->folder == file->parent && position > prefetcher->last_asked &&
-        position <= prefetcher->next + 1) {
-        prefetcher->window =
-            (size_t)min_u64(prefetcher->window * 2 + FIRST_WINDOW_FILES, WINDOW_FILES_MAX);
-        pthread_cond_signal(&prefetcher->news);
-    } else {
-        nodes_hold(nodes, file->parent);
-        if (prefetcher->folder)
-            nodes_forget(nodes, prefetcher->folder, 1);
-        prefetcher->folder = file->parent;
-        prefetcher->window = prefetcher->next = 0;
+    uint64_t number = prefetcher->asked;
+    while (number <= prefetcher->made && numbered(prefetcher, number)->file.node != file.node)
+        number++;
+    if (number > prefetcher->made) {
+        const struct upcoming *last = numbered(prefetcher, prefetcher->made);
+        if (!follows(last->file, file.node))
+            prefetcher->first = number;
+        *numbered(prefetcher, number) = (struct upcoming){file, last->bytes_so_far};
+        prefetcher->made = number;
+        prefetcher->may_make = true;
     }
-    prefetcher->last_asked = position;
-    prefetcher->next = (size_t)max_u64(prefetcher->next, position);
-    prefetcher->end = position + prefetcher->window;
-    prefetcher->bytes_ahead = 0;
+    prefetcher->asked = number;
+    prefetcher->pushed = max_u64(prefetcher->pushed, number + FILES_LEFT_TO_READER);
+    prefetcher->may_push |= is_read;
+    if (must_make(prefetcher) || must_push(prefetcher))
+        pthread_cond_signal(&prefetcher->news);
     pthread_mutex_unlock(&prefetcher->mutex);
 }
 
-static bool has_work(const struct prefetcher *prefetcher)
+/* These three give a reference to the kernel's node, or NULL if it has none. */
+static struct node *child_of(struct nodes *nodes, struct node *parent, const char *name)
 {
-    return !prefetcher->stopping && prefetcher->next < prefetcher->end &&
-           prefetcher->bytes_ahead < WINDOW_BYTES_MAX;
+    struct node *child = parent ? nodes_find(nodes, parent, name) : NULL;
+    if (parent)
+        nodes_forget(nodes, parent, 1);
+    return child;
 }
 
-/* No lock may be held: the kernel waits for any read of the file that is under way. */
-static void push(struct prefetcher *prefetcher, struct node *file)
+static struct node *node_of_source(struct nodes *nodes, const struct source *source)
+{
+    return source == nodes->root.source
+               ? &nodes->root
+               : child_of(nodes, node_of_source(nodes, source->parent), source->name);
+}
+
+static struct node *node_of_file(struct nodes *nodes, const struct source *source,
+                                 const struct catalog_node *file)
+{
+    return child_of(nodes,
+                    file->parent ? node_of_file(nodes, source, file->parent)
+                                 : node_of_source(nodes, source),
+                    file->name);
+}
+
+static void store_in_kernel(struct prefetcher *prefetcher, const struct node *node,
+                            struct data data)
 {
     struct filesystem *filesystem = prefetcher->filesystem;
-    struct node_place at;
-    struct reader reader;
     struct error ignored;
-    if (nodes_place(&filesystem->nodes, file, NULL, &at) != 0 ||
-        tree_open(filesystem->game, at.place, &reader) != 0)
-        return;
     prefetcher->bytes.size = 0;
-    if (data_load(reader.data, &prefetcher->bytes, &ignored) == 0) {
-        struct fuse_bufvec vector = FUSE_BUFVEC_INIT(prefetcher->bytes.size);
-        vector.buf[0].mem = prefetcher->bytes.at;
-        fuse_lowlevel_notify_store(filesystem->session, nodes_id_of(&filesystem->nodes, file), 0,
-                                   &vector, FUSE_BUF_NO_SPLICE);
-    }
-    reader_close(&reader);
+    if (data.size == 0 || data.size > PUSHED_FILE_BYTES_MAX ||
+        data_load(data, &prefetcher->bytes, &ignored) != 0)
+        return;
+    struct fuse_bufvec vector = FUSE_BUFVEC_INIT(prefetcher->bytes.size);
+    vector.buf[0].mem = prefetcher->bytes.at;
+    fuse_lowlevel_notify_store(filesystem->session, nodes_id_of(&filesystem->nodes, node), 0,
+                               &vector, FUSE_BUF_NO_SPLICE);
 }
 
-struct run {
-    struct prefetcher *prefetcher;
-    struct node *folder;
-    size_t next;
-};
-
-static bool visit_child(void *context, const char *name, const struct facts *facts, size_t next)
+/* The next two are called with the mutex held, and give it up while they work: the kernel waits for
+ * any read of the file that is under way. */
+static void push_next(struct prefetcher *prefetcher)
 {
-    struct run *run = context;
-    struct prefetcher *prefetcher = run->prefetcher;
-    bool is_small =
-        facts->complete && !facts->is_folder && facts->size > 0 && facts->size <= FILE_BYTES_MAX;
-    pthread_mutex_lock(&prefetcher->mutex);
-    bool goes_on =
-        has_work(prefetcher) && prefetcher->folder == run->folder && prefetcher->next == run->next;
-    if (goes_on) {
-        prefetcher->next = run->next = next;
-        prefetcher->bytes_ahead += is_small ? facts->size : 0;
-    } else {
-        run->folder = NULL;
-    }
-    pthread_mutex_unlock(&prefetcher->mutex);
-
     struct nodes *nodes = &prefetcher->filesystem->nodes;
-    struct node *file = goes_on && is_small ? nodes_find(nodes, run->folder, name) : NULL;
-    if (file) {
-        push(prefetcher, file);
-        nodes_forget(nodes, file, 1);
+    uint64_t number = prefetcher->pushed + 1;
+    struct tree_file file = numbered(prefetcher, number)->file;
+    pthread_mutex_unlock(&prefetcher->mutex);
+    struct node *node = node_of_file(nodes, file.source, file.node);
+    struct reader reader;
+    struct error ignored;
+    if (node && reader_open_file(&reader, file.archive, file.node, &ignored) == 0) {
+        store_in_kernel(prefetcher, node, reader.data);
+        reader_close(&reader);
     }
-    return goes_on;
+    if (node)
+        nodes_forget(nodes, node, 1);
+    pthread_mutex_lock(&prefetcher->mutex);
+    /* Only a file that was listed with its size has an inode to push to. */
+    if (node)
+        prefetcher->pushed = max_u64(prefetcher->pushed, number);
+    else
+        prefetcher->may_push = false;
+}
+
+static void make_next(struct prefetcher *prefetcher)
+{
+    uint64_t number = prefetcher->made + 1;
+    struct upcoming next = *numbered(prefetcher, prefetcher->made);
+    pthread_mutex_unlock(&prefetcher->mutex);
+    bool exists = order_next_in_game(prefetcher->filesystem->game, &next.file);
+    pthread_mutex_lock(&prefetcher->mutex);
+    if (prefetcher->made + 1 != number)
+        return;
+    prefetcher->may_make = exists;
+    if (!exists)
+        return;
+    /* It joins the run before it is made, so that a reader who gets there first is seen to follow.
+     */
+    *numbered(prefetcher, ++prefetcher->made) = next;
+    pthread_mutex_unlock(&prefetcher->mutex);
+    struct content_facts facts = {0};
+    struct error ignored;
+    int status = content_facts(next.file.archive, next.file.node, false, &facts, &ignored);
+    pthread_mutex_lock(&prefetcher->mutex);
+    if (status == 0 && prefetcher->made == number)
+        numbered(prefetcher, number)->bytes_so_far += facts.size;
 }
 
 static void *run_prefetcher(void *context)
 {
     struct prefetcher *prefetcher = context;
-    struct filesystem *filesystem = prefetcher->filesystem;
     pthread_mutex_lock(&prefetcher->mutex);
     while (!prefetcher->stopping) {
-        if (!has_work(prefetcher)) {
+        if (must_push(prefetcher))
+            push_next(prefetcher);
+        else if (must_make(prefetcher))
+            make_next(prefetcher);
+        else
             pthread_cond_wait(&prefetcher->news, &prefetcher->mutex);
-            continue;
-        }
-        struct node *folder = prefetcher->folder;
-        struct run run = {prefetcher, folder, prefetcher->next};
-        struct node_place at;
-        nodes_hold(&filesystem->nodes, folder);
-        pthread_mutex_unlock(&prefetcher->mutex);
-        if (nodes_place(&filesystem->nodes, folder, NULL, &at) == 0)
-            tree_list(filesystem->game, at.place, run.next, visit_child, &run);
-        pthread_mutex_lock(&prefetcher->mutex);
-        bool reached_the_end = run.folder == prefetcher->folder;
-        if (reached_the_end)
-            prefetcher->end = 0;
-        nodes_forget(&filesystem->nodes, folder, 1);
     }
-    prefetcher->stopped = true;
+
     pthread_mutex_unlock(&prefetcher->mutex);
     return NULL;
 }
 
 struct prefetcher *prefetcher_start(struct filesystem *filesystem)
 {
-    struct prefetcher *prefetcher = malloc(sizeof *prefetcher);
+    struct prefetcher *prefetcher = calloc(1, sizeof *prefetcher);
     if (!prefetcher)
         return NULL;
-    *prefetcher = (struct prefetcher){.filesystem = filesystem,
-                                      .mutex = PTHREAD_MUTEX_INITIALIZER,
-                                      .news = PTHREAD_COND_INITIALIZER};
+    prefetcher->filesystem = filesystem;
+    prefetcher->bytes_ahead_max = min_u64(
+        cache_counters(filesystem->game->cache).budget_bytes / BUDGET_SHARE, BYTES_AHEAD_MAX);
+    pthread_mutex_init(&prefetcher->mutex, NULL);
+    pthread_cond_init(&prefetcher->news, NULL);
     if (pthread_create(&prefetcher->thread, NULL, run_prefetcher, prefetcher) == 0)
         return prefetcher;
     free(prefetcher);
     return NULL;
 }
 
-bool prefetcher_has_stopped(struct prefetcher *prefetcher)
+void prefetcher_stop(struct prefetcher *prefetcher)
 {
     if (!prefetcher)
-        return true;
+        return;
     pthread_mutex_lock(&prefetcher->mutex);
     prefetcher->stopping = true;
     pthread_cond_signal(&prefetcher->news);
-    bool stopped = prefetcher->stopped;
     pthread_mutex_unlock(&prefetcher->mutex);
-    return stopped;
+    pthread_join(prefetcher->thread, NULL);
 }
 
 void prefetcher_destroy(struct prefetcher *prefetcher)
 {
-    if (!prefetcher)
-        return;
-    pthread_join(prefetcher->thread, NULL);
-    buffer_destroy(&prefetcher->bytes);
+    if (prefetcher)
+        buffer_destroy(&prefetcher->bytes);
     free(prefetcher);
 }

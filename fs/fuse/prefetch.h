@@ -1,6 +1,6 @@
-/* Round trips, not bytes, are what small files cost. So when a program reads a folder's files one
- * after another, a thread puts the next ones straight into the kernel's page cache. Read-only
- * mounts only. */
+/* When a program goes through files in order, a thread makes the next ones before they are asked
+ * for. And since round trips, not bytes, are what small files cost, it puts those that the kernel
+ * has inodes for straight into the page cache. Read-only mounts only. */
 #pragma once
 
 #include "fs/fuse/filesystem.h"
@@ -8,12 +8,12 @@
 /* NULL if it cannot be started; the others accept that. */
 struct prefetcher *prefetcher_start(struct filesystem *filesystem);
 
-/* The thread may be waiting for a read that only the caller can answer: ask until this is true,
- * answering requests in between. */
-bool prefetcher_has_stopped(struct prefetcher *prefetcher);
+/* The thread may be waiting for a read, so stop it while requests are still being answered, or
+ * after the connection has ended. */
+void prefetcher_stop(struct prefetcher *prefetcher);
 
-/* Once it has. */
+/* Once it is stopped and no request is being handled. */
 void prefetcher_destroy(struct prefetcher *prefetcher);
 
-/* Tells it that the kernel had to ask for the start of this file. */
-void prefetcher_notice(struct prefetcher *prefetcher, struct node *file);
+/* Tells it that the kernel had to ask for a file's size, or for its first bytes. */
+void prefetcher_notice(struct prefetcher *prefetcher, struct place place, bool is_read);

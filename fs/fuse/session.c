@@ -3,7 +3,6 @@
 #include "fs/fuse/openings.h"
 #include "fs/fuse/prefetch.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -12,6 +11,10 @@
 
 /* Edits wait for one another, each holding a thread, and reads must get past them. */
 #define THREADS_MAX 64
+
+#define LOOP_ENDED_SIGNAL SIGRTMIN
+#define NUDGE_SIGNAL (SIGRTMIN + 1)
+#define NUDGE_NANOSECONDS 1000000
 
 static void negotiate(void *context, struct fuse_conn_info *connection)
 {
@@ -66,6 +69,22 @@ static struct fuse_session *new_session(struct filesystem *filesystem, const cha
     return session;
 }
 
+/* They stay blocked for good, so that a second one cannot cut the last commit short. One that we
+ * were started ignoring, as under nohup, stays ignored. */
+static void block_endings(sigset_t *endings)
+{
+    static const int numbers[] = {SIGHUP, SIGINT, SIGTERM};
+    sigemptyset(endings);
+    sigaddset(endings, LOOP_ENDED_SIGNAL);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        struct sigaction action;
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(endings, numbers[i]);
+    }
+    pthread_sigmask(SIG_BLOCK, endings, NULL);
+    signal(SIGPIPE, SIG_IGN);
+}
+
 int session_mount(struct game *game, struct editing *editing, const char *mount_point,
                   const char *extra_options, struct filesystem **out, struct error *error)
 {
@@ -81,11 +100,11 @@ int session_mount(struct game *game, struct editing *editing, const char *mount_
     filesystem->owner = getuid();
     filesystem->group = getgid();
     pthread_mutex_init(&filesystem->mutex, NULL);
+    block_endings(&filesystem->endings);
 
     if (tree_stat(game, (struct place){game->root, ""}, true, &root) != 0 ||
         !nodes_init(&filesystem->nodes, game->root, root, editing != NULL) ||
-        !(filesystem->session = new_session(filesystem, extra_options)) ||
-        fuse_set_signal_handlers(filesystem->session) != 0)
+        !(filesystem->session = new_session(filesystem, extra_options)))
         status = fail(error, EINVAL, "cannot start FUSE");
     else if (fuse_session_mount(filesystem->session, mount_point) != 0)
         status = fail(error, EIO,
@@ -99,44 +118,71 @@ int session_mount(struct game *game, struct editing *editing, const char *mount_
     return status;
 }
 
-/* They block all signals, so that the one that ends the loop reaches the thread that runs it. */
-static int start_helper_threads(struct filesystem *filesystem, struct error *error)
+struct loop {
+    struct fuse_session *session;
+    struct fuse_loop_config *config;
+    pthread_t overseer;
+    int result;
+};
+
+static void *run_loop(void *context)
 {
-    sigset_t all;
-    sigset_t before;
-    int status = 0;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    if (filesystem->editing)
-        status = editing_start_timer(filesystem->editing, error);
-    else
-        filesystem->prefetcher = prefetcher_start(filesystem);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return status;
+    struct loop *loop = context;
+    loop->result = fuse_session_loop_mt(loop->session, loop->config);
+    pthread_kill(loop->overseer, LOOP_ENDED_SIGNAL);
+    return NULL;
 }
 
-static void serve_until_prefetcher_stops(struct filesystem *filesystem)
+static void do_nothing(int number)
 {
-    struct fuse_buf request = {0};
-    struct pollfd device = {.fd = fuse_session_fd(filesystem->session), .events = POLLIN};
-    while (!prefetcher_has_stopped(filesystem->prefetcher))
-        if (poll(&device, 1, 1) > 0 && fuse_session_receive_buf(filesystem->session, &request) > 0)
-            fuse_session_process_buf(filesystem->session, &request);
-    free(request.mem);
+    (void)number;
+}
+
+/* libfuse looks at its exit flag when a signal interrupts its wait, and misses one that comes just
+ * before. */
+static void end_loop(struct fuse_session *session, pthread_t thread)
+{
+    sigaction(NUDGE_SIGNAL, &(struct sigaction){.sa_handler = do_nothing}, NULL);
+    while (pthread_tryjoin_np(thread, NULL) != 0) {
+        fuse_session_exit(session);
+        pthread_kill(thread, NUDGE_SIGNAL);
+        nanosleep(&(struct timespec){.tv_nsec = NUDGE_NANOSECONDS}, NULL);
+    }
+}
+
+/* The loop has a thread of its own, and this one waits for signals. Left to libfuse, a signal would
+ * end the loop at once and drop a request that the prefetcher is waiting for. */
+static int oversee(struct filesystem *filesystem, struct loop *loop, struct error *error)
+{
+    pthread_t thread;
+    int received = 0;
+    if (!filesystem->editing)
+        filesystem->prefetcher = prefetcher_start(filesystem);
+    errno = pthread_create(&thread, NULL, run_loop, loop);
+    int status = errno == 0 ? 0 : fail_errno(error, "cannot start a thread");
+    if (status == 0)
+        sigwait(&filesystem->endings, &received);
+    prefetcher_stop(filesystem->prefetcher);
+    if (status != 0)
+        return status;
+    if (received == LOOP_ENDED_SIGNAL)
+        pthread_join(thread, NULL);
+    else
+        end_loop(filesystem->session, thread);
+    return loop->result < 0 ? fail(error, EIO, "FUSE failed: %s", strerror(-loop->result)) : 0;
 }
 
 int session_serve(struct filesystem *filesystem, struct error *error)
 {
-    struct fuse_loop_config *config = fuse_loop_cfg_create();
-    int status = config ? start_helper_threads(filesystem, error) : fail_memory(error);
+    struct loop loop = {filesystem->session, fuse_loop_cfg_create(), pthread_self(), 0};
+    int status = loop.config ? 0 : fail_memory(error);
+    if (status == 0 && filesystem->editing)
+        status = editing_start_timer(filesystem->editing, error);
     if (status == 0) {
-        fuse_loop_cfg_set_max_threads(config, THREADS_MAX);
-        /* A positive result is the signal that stopped it. */
-        status = fuse_session_loop_mt(filesystem->session, config);
-        status = status < 0 ? fail(error, -status, "FUSE failed: %s", strerror(-status)) : 0;
+        fuse_loop_cfg_set_max_threads(loop.config, THREADS_MAX);
+        status = oversee(filesystem, &loop, error);
     }
-    fuse_loop_cfg_destroy(config);
-    serve_until_prefetcher_stops(filesystem);
+    fuse_loop_cfg_destroy(loop.config);
     return status;
 }
 
@@ -147,7 +193,7 @@ void session_end(struct filesystem *filesystem)
     prefetcher_destroy(filesystem->prefetcher);
     if (filesystem->session) {
         fuse_session_unmount(filesystem->session);
-        fuse_remove_signal_handlers(filesystem->session);
+
         fuse_session_destroy(filesystem->session);
     }
     openings_abandon_all(filesystem);

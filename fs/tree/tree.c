@@ -96,6 +96,7 @@ static int node_facts(const struct target *target, const struct catalog_node *no
         while (top->parent)
             top = top->parent;
         *out = folder_facts(target->volume->modified, view_of_path(top->name) != VIEW_PREVIEWS);
+        out->rank = node->parent ? catalog_position(node) + 1 : 0;
         return 0;
     }
     struct timespec changed = item_entry(target->archive, node->item)->changed;
@@ -103,6 +104,7 @@ static int node_facts(const struct target *target, const struct catalog_node *no
     int status = content_facts(target->archive, node, quick, &content, error);
     *out = file_facts(content.size, changed.tv_sec ? changed : target->volume->modified,
                       content_is_writable(node));
+    out->rank = catalog_position(node) + 1;
     out->identity = content.identity;
     out->complete = status == 0;
     return quick ? 0 : status;

@@ -18,6 +18,7 @@ struct facts {
     bool is_folder;
     bool writable;
     bool complete; /* false if the size is not known without making the file */
+    uint32_t rank; /* from 1 on, its place in a folder of the catalog; otherwise 0 */
     uint64_t size;
     uint64_t identity; /* differs when a file's bytes do */
     struct timespec modified;

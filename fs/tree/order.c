@@ -1,0 +1,61 @@
+#include "fs/tree/order.h"
+
+/* So many files with no such view end the search for the next archive. */
+#define BARREN_FILES_MAX 64
+
+static bool borrow_archive(struct volume *volume, const struct archive **out)
+{
+    struct error ignored;
+    if (!volume || !volume_is_archive(volume) || volume_archive(volume, out, &ignored) != 0)
+        return false;
+    archive_put(*out);
+    return true;
+}
+
+bool order_find(struct place place, struct tree_file *out)
+{
+    struct error ignored;
+    out->source = place.source;
+    return *place.path && borrow_archive(place.source->volume, &out->archive) &&
+           catalog_find(out->archive, place.path, false, &out->node, &ignored) == 0 &&
+           !out->node->is_folder;
+}
+
+static const struct catalog_node *first_file(const struct archive *archive,
+                                             const struct catalog_node *node)
+{
+    while (node && node->is_folder)
+        node = node->child_count > 0 ? catalog_children(archive, node) : NULL;
+    return node;
+}
+
+bool order_next_in_archive(struct tree_file *file)
+{
+    const struct catalog_node *node = file->node;
+    while (node->parent && catalog_position(node) + 1 == node->parent->child_count)
+        node = node->parent;
+    node = node->parent ? first_file(file->archive, node + 1) : NULL;
+    if (node)
+        file->node = node;
+    return node != NULL;
+}
+
+bool order_next_in_game(struct game *game, struct tree_file *file)
+{
+    if (order_next_in_archive(file))
+        return true;
+    struct tree_file next = *file;
+    struct error ignored;
+    for (int tried = 0;
+         tried < BARREN_FILES_MAX && (next.source = source_next(game->root, next.source));
+         tried++) {
+        if (!next.source->is_folder &&
+            borrow_archive(game_volume(game, next.source), &next.archive) &&
+            catalog_view(next.archive, file->node->item->view, &next.node, &ignored) == 0 &&
+            (next.node = first_file(next.archive, next.node))) {
+            *file = next;
+            return true;
+        }
+    }
+    return false;
+}
