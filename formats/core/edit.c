@@ -7,6 +7,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#define NOTES_BYTES_MAX 400
+
 void edit_destroy(struct edit *edit)
 {
     arena_destroy(&edit->arena);
@@ -68,12 +70,19 @@ int edit_remove(struct edit *edit, const struct entry *entry, struct error *erro
 
 void edit_note(struct edit *edit, const char *format, ...)
 {
+    static const char more[] = "; and more";
+    struct buffer note = {0};
     va_list arguments;
-    if (edit->notes.size > 0)
-        buffer_add_text(&edit->notes, "; ");
     va_start(arguments, format);
-    buffer_vprintf(&edit->notes, format, arguments);
+    buffer_vprintf(&note, format, arguments);
     va_end(arguments);
+    const char *notes = buffer_text(&edit->notes);
+    /* An animation may have something to say of each of its frames. */
+    if (edit->notes.size < NOTES_BYTES_MAX && !strstr(notes, buffer_text(&note)))
+        buffer_printf(&edit->notes, "%s%s", *notes ? "; " : "", buffer_text(&note));
+    else if (edit->notes.size >= NOTES_BYTES_MAX && !strstr(notes, more))
+        buffer_add_text(&edit->notes, more);
+    buffer_destroy(&note);
 }
 
 int edit_rebase(struct edit *edit, const struct archive *earlier, const struct archive *archive,

@@ -5,6 +5,7 @@
 #include "fs/edit/editing.h"
 #include "fs/edit/record.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 /* Rehearsing costs as much as opening the archive. That is next to nothing with few entries, and
@@ -126,11 +127,12 @@ static int rehearse_if_worthwhile(const struct archive *archive, struct error *e
     return worthwhile ? editor_rehearse(archive, error) : 0;
 }
 
-int editor_new_journal(struct editor *editor, const struct stat *archive_file, struct journal *out,
-                       struct error *error)
+int editor_new_journal(struct editor *editor, const struct stat *archive_file, uint64_t hash,
+                       struct journal *out, struct error *error)
 {
     const struct pending_list *pending = &editor->volume->pending;
-    json_t *header = json_pack("{so}", "history", history_steps(&editor->history));
+    json_t *header = json_pack("{so so*}", "history", history_steps(&editor->history), "hash",
+                               hash ? json_sprintf("%016" PRIx64, hash) : NULL);
     int status = header ? state_prepare(&editor->state, error) : fail_memory(error);
     for (size_t i = 0; status == 0 && i < pending->count; i++)
         if (record_is_for(pending->items[i]))
@@ -161,7 +163,7 @@ int editor_open_journal(struct editor *editor, struct error *error)
     if (editor->journal.store)
         return 0;
     int status =
-        editor_new_journal(editor, store_stat(editor->volume->store), &editor->journal, error);
+        editor_new_journal(editor, store_stat(editor->volume->store), 0, &editor->journal, error);
     return status == 0 ? archive_keep_store(editor->on_disk, editor->journal.store, error) : status;
 }
 

@@ -35,6 +35,7 @@ struct editor {
     bool in_batch;
     struct buffer batch_spools; /* which the records on disk may still refer to */
 
+    uint64_t repacked_hash; /* of the file that waits to replace the archive */
     const struct archive *on_disk;
     const struct archive *original; /* see editor_original() */
     struct history history;
@@ -85,9 +86,10 @@ int editor_end_batch(struct editor *editor, struct error *error);
 /* Starts a journal for the archive on disk, unless it has one. */
 int editor_open_journal(struct editor *editor, struct error *error);
 
-/* A journal of the next generation for `archive_file`, holding the history and pending items. */
-int editor_new_journal(struct editor *editor, const struct stat *archive_file, struct journal *out,
-                       struct error *error);
+/* A journal of the next generation for `archive_file`, whose hash is 0 if it is not known. It
+ * holds the history and pending items. */
+int editor_new_journal(struct editor *editor, const struct stat *archive_file, uint64_t hash,
+                       struct journal *out, struct error *error);
 
 /* ESTALE if another program has changed or replaced the archive. */
 int editor_check_unchanged(const struct editor *editor, struct error *error);

@@ -61,6 +61,12 @@ static json_t *json_identity(const struct stat *archive)
                      (json_int_t)archive->st_mtim.tv_nsec);
 }
 
+uint64_t journal_archive_hash(const json_t *header)
+{
+    const char *digits = json_string_value(json_object_get(header, "hash"));
+    return digits ? strtoull(digits, NULL, 16) : 0;
+}
+
 int journal_create(const struct state *state, struct store_pool *stores, uint64_t generation,
                    const struct stat *archive, json_t *header, struct journal *out,
                    struct error *error)
@@ -69,7 +75,8 @@ int journal_create(const struct state *state, struct store_pool *stores, uint64_
         json_object_set_new(header, "archive", json_identity(archive)) != 0)
         return fail_memory(error);
     struct path path = journal_path(state->folder, generation);
-    struct journal journal = {.generation = generation};
+    struct journal journal = {.generation = generation,
+                              .archive_hash = journal_archive_hash(header)};
     int status = disk_save(AT_FDCWD, path.text, (struct data){0}, false, error);
     if (status == 0)
         status = store_open(stores, path.text, STORE_OWN, &journal.store, error);
@@ -86,16 +93,28 @@ int journal_create(const struct state *state, struct store_pool *stores, uint64_
     return 0;
 }
 
-int journal_check_header(const json_t *header, const struct stat *archive, struct error *error)
+int journal_check_header(const json_t *header, const struct store *archive, struct error *error)
 {
     json_int_t version = json_integer_value(json_object_get(header, "version"));
     if (version > JOURNAL_VERSION)
         return fail(error, EPROTO, "its journal has version %lld; upgrade relicfs", version);
-    json_t *identity = json_identity(archive);
+    const json_t *noted = json_object_get(header, "archive");
+    json_t *identity = json_identity(store_stat(archive));
     if (!identity)
         return fail_memory(error);
-    bool belongs = json_equal(identity, json_object_get(header, "archive"));
+    bool belongs = json_equal(identity, noted);
+    bool has_its_size =
+        json_equal(json_object_get(identity, "size"), json_object_get(noted, "size"));
     json_decref(identity);
+
+    /* A copy of the game has the same bytes and another time. */
+    if (!belongs && has_its_size && journal_archive_hash(header) != 0) {
+        uint64_t hash = 0;
+        int status = data_hash(store_data(archive), &hash, error);
+        if (status != 0)
+            return status;
+        belongs = hash == journal_archive_hash(header);
+    }
     return belongs ? 0 : fail(error, ESTALE, "the journal belongs to another file");
 }
 

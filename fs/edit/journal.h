@@ -12,6 +12,7 @@ struct journal {
     struct store *store; /* NULL if there is none yet */
     uint64_t generation; /* the N of journal-N */
     uint64_t size;
+    uint64_t archive_hash; /* 0 unless we wrote the archive */
 };
 
 struct path journal_path(const char *state_folder, uint64_t generation);
@@ -26,7 +27,10 @@ int journal_create(const struct state *state, struct store_pool *stores, uint64_
                    struct error *error);
 
 /* 0 if the header belongs to that file, ESTALE if to another, EPROTO if to a later relicfs. */
-int journal_check_header(const json_t *header, const struct stat *archive, struct error *error);
+int journal_check_header(const json_t *header, const struct store *archive, struct error *error);
+
+/* The header's "hash" of that file, or 0. */
+uint64_t journal_archive_hash(const json_t *header);
 
 /* Where the next record's bytes will start. */
 uint64_t journal_next_payload(const struct journal *journal);

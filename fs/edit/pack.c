@@ -271,7 +271,7 @@ static int write_volume(struct volume *volume, const char *path, struct error *e
             status = archive_repack(volume->archive, &arena, &file, error);
     }
     if (status == 0)
-        status = repack_write(path, file, &like, error);
+        status = repack_write(path, file, &like, NULL, error);
     arena_destroy(&arena);
     store_put(store);
     return status;

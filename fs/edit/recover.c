@@ -32,7 +32,7 @@ static bool holds_edits(const struct journal *journal, const json_t *header)
 /* The newest journal that belongs to the archive; ESTALE if there is none. A crash during a repack
  * leaves two, one for the old file and one for the new, and this picks the right one. */
 static int find_journal(struct store_pool *stores, const char *folder, struct bytes generations,
-                        const struct stat *archive, enum store_use use, struct journal *journal,
+                        const struct store *archive, enum store_use use, struct journal *journal,
                         json_t **header, struct error *error)
 {
     for (size_t i = 0; i < generations.size / sizeof(uint64_t); i++) {
@@ -40,6 +40,7 @@ static int find_journal(struct store_pool *stores, const char *folder, struct by
         int status = open_journal(stores, folder, generation, use, journal, header, error);
         if (status == 0)
             status = journal_check_header(*header, archive, error);
+        journal->archive_hash = journal_archive_hash(*header);
         if (status == 0)
             return 0;
         store_put(journal->store);
@@ -58,15 +59,17 @@ bool recover_is_needed(struct store_pool *stores, const char *archive_path)
     struct buffer generations = {0};
     struct journal journal = {0};
     json_t *header = NULL;
-    struct stat archive;
+    struct store *archive = NULL;
     struct error ignored;
     bool needed = journal_generations(folder.text, &generations, &ignored) == 0 &&
-                  generations.size > 0 && stat(archive_path, &archive) == 0 &&
-                  find_journal(stores, folder.text, buffer_bytes(&generations), &archive,
+                  generations.size > 0 &&
+                  store_open(stores, archive_path, STORE_WATCHED, &archive, &ignored) == 0 &&
+                  find_journal(stores, folder.text, buffer_bytes(&generations), archive,
                                STORE_WATCHED, &journal, &header, &ignored) == 0 &&
                   holds_edits(&journal, header);
     json_decref(header);
     store_put(journal.store);
+    store_put(archive);
     buffer_destroy(&generations);
     return needed;
 }
@@ -308,8 +311,7 @@ static int recover_from(struct editor *editor, struct bytes generations, struct 
 {
     json_t *header = NULL;
     int status = find_journal(editor->volume->game->stores, editor->state.folder, generations,
-                              store_stat(editor->volume->store), STORE_OWN, &editor->journal,
-                              &header, error);
+                              editor->volume->store, STORE_OWN, &editor->journal, &header, error);
     if (status == -ESTALE && has_readable_journal(editor, generations))
         return set_aside(editor, generations, true, "it was changed by another program", error);
     /* Such an original may be anything, and would keep the true one from being kept. */

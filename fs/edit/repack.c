@@ -35,7 +35,8 @@ static int copy_metadata(int descriptor, const struct stat *like, struct error *
     return 0;
 }
 
-int repack_write(const char *path, struct data file, const struct stat *like, struct error *error)
+int repack_write(const char *path, struct data file, const struct stat *like, uint64_t *hash,
+                 struct error *error)
 {
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (descriptor < 0)
@@ -47,6 +48,9 @@ int repack_write(const char *path, struct data file, const struct stat *like, st
         if (part.size == WRITEBACK_BYTES)
             sync_file_range(descriptor, (off_t)offset, (off_t)part.size, SYNC_FILE_RANGE_WRITE);
     }
+    /* This costs next to nothing while the disk catches up. */
+    if (status == 0 && hash)
+        status = data_hash(file, hash, error);
     if (status == 0)
         status = copy_metadata(descriptor, like, error);
     status = disk_finish(descriptor, status, true, error);
@@ -72,7 +76,8 @@ static int write_beside(struct editor *editor, struct data file, struct error *e
     if (status == 0 && stat(editor->volume->real_path, &now) != 0)
         status = fail_errno(error, "cannot examine the archive");
     repack_abandon(editor);
-    return status == 0 ? repack_write(path.text, file, &now, error) : status;
+    return status == 0 ? repack_write(path.text, file, &now, &editor->repacked_hash, error)
+                       : status;
 }
 
 int repack_prepare(struct editor *editor, struct error *error)
@@ -99,7 +104,7 @@ static int keep_old_file(struct editor *editor, const char *name, struct error *
         return fail_errno(error, "cannot examine the archive");
     int status = 0;
     if (now.st_nlink > 1 || link(volume->real_path, copy.text) != 0)
-        status = repack_write(copy.text, store_data(volume->store), &now, error);
+        status = repack_write(copy.text, store_data(volume->store), &now, NULL, error);
     if (status == 0 && rename(copy.text, kept.text) != 0)
         status = fail_errno(error, "cannot create %s", kept.text);
     unlink(copy.text);
@@ -168,7 +173,8 @@ static int rename_into_place(struct editor *editor, struct successor *next, stru
 {
     struct volume *volume = editor->volume;
     struct path path = state_path(&editor->state, STATE_REPACKED);
-    int status = editor_new_journal(editor, store_stat(next->store), &next->journal, error);
+    int status = editor_new_journal(editor, store_stat(next->store), editor->repacked_hash,
+                                    &next->journal, error);
     if (status == 0)
         status = archive_keep_store(next->archive, next->journal.store, error);
 
@@ -247,7 +253,8 @@ static int renew_journal(struct editor *editor, struct error *error)
     int status = editor_check_unchanged(editor, error);
     if (status != 0 || !editor->journal_has_news)
         return status;
-    status = editor_new_journal(editor, store_stat(editor->volume->store), &fresh, error);
+    status = editor_new_journal(editor, store_stat(editor->volume->store),
+                                editor->journal.archive_hash, &fresh, error);
     if (status != 0)
         return status;
     remove_journal(editor, adopt_journal(editor, fresh));

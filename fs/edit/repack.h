@@ -6,8 +6,10 @@
 
 bool repack_is_needed(const struct editor *editor);
 
-/* Writes a file that must not exist yet, with the mode and owner of `like`, and syncs it. */
-int repack_write(const char *path, struct data file, const struct stat *like, struct error *error);
+/* Writes a file that must not exist yet, with the mode and owner of `like`, and syncs it. `hash`
+ * may be NULL. */
+int repack_write(const char *path, struct data file, const struct stat *like, uint64_t *hash,
+                 struct error *error);
 
 /* The two halves, for replacing several archives together. After the first, either publish or
  * abandon. */

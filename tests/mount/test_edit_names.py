@@ -265,6 +265,19 @@ def test_reverting_an_animation(change, sprites, mount):
     assert frames_of(glow) == frames and os.getxattr(glow, BLEND) == b"300" and pixels(still) == picture
 
 
+def test_a_copy_of_an_edited_game_keeps_its_original_but_a_changed_one_does_not(tmp_path, mount):
+    (tmp_path / "game").mkdir()
+    tree = mount(write_wt(tmp_path / "game/data.bin", ENTRIES), "-w")
+    save(tree / "raw/a.dat", b"edited")
+    tree.unmount()
+    for copy in ("same", "changed"):
+        run("cp", "-r", "game", copy)
+    assert relicfs("revert", "same").stderr == ""
+    assert read_wt(tmp_path / "same/data.bin") == ENTRIES
+    changed = write_wt(tmp_path / "changed/data.bin", [("a.dat", b"theirs"), *ENTRIES[1:]])
+    assert "changed by another program" in mount(changed, "-w").stderr
+
+
 @pytest.mark.parametrize("mounted", [True, False])
 def test_reverting_a_whole_archive(mounted, package, mount):
     original = package.read_bytes()
