@@ -213,9 +213,7 @@ int archive_reopen(const struct archive *archive, struct data file, const struct
 
 static int compare_ids(const void *a, const void *b)
 {
-    uint64_t left = *(const uint64_t *)a >> 32;
-    uint64_t right = *(const uint64_t *)b >> 32;
-    return (left > right) - (left < right);
+    return compare_u64(*(const uint64_t *)a >> 32, *(const uint64_t *)b >> 32);
 }
 
 static const uint64_t *sorted_ids(struct version *version)

@@ -127,6 +127,11 @@ int archive_cached(const struct archive *archive, uint64_t stamp, uint64_t part,
                    archive_maker *make, const void *context, const struct blob **out,
                    struct error *error);
 
+static inline struct bytes blob_bytes(const struct blob *blob)
+{
+    return (struct bytes){blob->at, blob->size};
+}
+
 /* An oddity, and an entry that cannot be shown, which makes `check` fail. The host adds the
  * archive's name and drops repeats. */
 void archive_warn(const struct archive *archive, const char *format, ...) PRINTF_LIKE(2);

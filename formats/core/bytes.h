@@ -28,6 +28,23 @@ static inline uint64_t max_u64(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* For qsort(): -1, 0 or 1. */
+static inline int compare_u64(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static inline struct bytes bytes_of_text(const char *text)
+{
+    return (struct bytes){(const uint8_t *)text, strlen(text)};
+}
+
+/* `count` must not pass the end. */
+static inline struct bytes bytes_after(struct bytes bytes, size_t count)
+{
+    return (struct bytes){bytes.at + count, bytes.size - count};
+}
+
 static inline bool bytes_match(struct bytes bytes, size_t offset, const void *wanted, size_t size)
 {
     return range_fits(offset, size, bytes.size) && memcmp(bytes.at + offset, wanted, size) == 0;

@@ -166,7 +166,7 @@ int content_facts(const struct archive *archive, const struct catalog_node *file
     const struct blob *blob = NULL;
     int status = content_get(archive, file, &blob, error);
     if (status == 0)
-        *out = (struct content_facts){blob->size, bytes_hash((struct bytes){blob->at, blob->size})};
+        *out = (struct content_facts){blob->size, bytes_hash(blob_bytes(blob))};
     blob_put(blob);
     return status;
 }
@@ -221,8 +221,7 @@ bool content_matches(const struct archive *archive, const struct catalog_node *f
         const struct blob *blob = NULL;
         struct span span;
         if (content_get(archive, file, &blob, &ignored) == 0)
-            data_compare(data_of_bytes(&span, (struct bytes){blob->at, blob->size}), saved, &same,
-                         &ignored);
+            data_compare(data_of_bytes(&span, blob_bytes(blob)), saved, &same, &ignored);
         blob_put(blob);
         return same;
     }

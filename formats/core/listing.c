@@ -2,6 +2,7 @@
 
 #include "formats/core/limits.h"
 #include "formats/core/workload.h"
+#include "formats/text/utf8.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -105,7 +106,7 @@ static bool make_room(struct arena *arena, struct catalog_node *folder, size_t c
 static int fitting_length(const char *text, size_t limit)
 {
     size_t length = strnlen(text, limit);
-    while (length > 0 && (text[length] & 0xC0) == 0x80)
+    while (length > 0 && utf8_is_continuation((uint8_t)text[length]))
         length--;
     return (int)length;
 }

@@ -151,8 +151,8 @@ static int draw(const struct archive *archive, const struct item *item, uint32_t
     if (status)
         return status;
     status = item->selector == MAZE_MAP
-                 ? draw_map(member_bytes(content), out, error)
-                 : draw_sheet(member_bytes(content), item->selector, out, error);
+                 ? draw_map(blob_bytes(content), out, error)
+                 : draw_sheet(blob_bytes(content), item->selector, out, error);
     blob_put(content);
     return status;
 }

@@ -36,8 +36,3 @@ int member_put(const struct entry *entry, struct bytes content, struct edit *edi
                struct error *error);
 
 int member_explain(const struct entry *entry, struct report *report, struct error *error);
-
-static inline struct bytes member_bytes(const struct blob *content)
-{
-    return (struct bytes){content->at, content->size};
-}

@@ -61,7 +61,7 @@ static int render(const struct archive *archive, const struct item *item, uint32
     int status = member_get(archive, item_entry(archive, item), &tune, error);
     if (status)
         return status;
-    status = convert(member_bytes(tune), out, error);
+    status = convert(blob_bytes(tune), out, error);
     blob_put(tune);
     return status;
 }
@@ -74,7 +74,7 @@ static int describe(const struct archive *archive, const struct item *item, json
     int status = member_get(archive, item_entry(archive, item), &tune, error);
     if (status)
         return status;
-    bool loops = bytes_match(member_bytes(tune), tune->size - END_BYTES, looping_end, END_BYTES);
+    bool loops = bytes_match(blob_bytes(tune), tune->size - END_BYTES, looping_end, END_BYTES);
     blob_put(tune);
     return ealib_add_fields(object, json_pack("{sb}", "loops", loops), error);
 }

@@ -54,7 +54,7 @@ int pixels_repaint(const struct archive *archive, const struct entry *entry,
     struct buffer content = {0};
     buffer_add(&content, old->at, old->size);
     status = content.failed ? fail_memory(error) : paint(context, canvas, &content, error);
-    if (!status && !bytes_equal(buffer_bytes(&content), member_bytes(old)))
+    if (!status && !bytes_equal(buffer_bytes(&content), blob_bytes(old)))
         status = member_put(entry, buffer_bytes(&content), edit, error);
     edit->keeps = EDIT_KEEPS_LISTINGS;
     buffer_destroy(&content);

@@ -26,7 +26,7 @@ static int sprites_get(const struct archive *archive, const struct entry *entry,
     int status = member_get(archive, entry, &out->content, error);
     if (status)
         return status;
-    out->file = member_bytes(out->content);
+    out->file = blob_bytes(out->content);
     status = archive_cached(archive, entry->stamp, entry->flags, make_extents, &out->file,
                             &out->extents, error);
     if (status)

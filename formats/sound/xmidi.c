@@ -114,7 +114,7 @@ static int compare_events(const void *left, const void *right)
     const struct ordered_event *b = right;
     if (a->event.tick != b->event.tick)
         return a->event.tick < b->event.tick ? -1 : 1;
-    return (a->order > b->order) - (a->order < b->order);
+    return compare_u64(a->order, b->order);
 }
 
 static int write_song(struct buffer *list, uint32_t end_tick, struct buffer *out,

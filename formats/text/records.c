@@ -102,9 +102,7 @@ static int compare_keyed(const void *left, const void *right)
 {
     const struct keyed_row *a = left;
     const struct keyed_row *b = right;
-    if (a->key != b->key)
-        return a->key < b->key ? -1 : 1;
-    return (a->row > b->row) - (a->row < b->row);
+    return a->key != b->key ? compare_u64(a->key, b->key) : compare_u64(a->row, b->row);
 }
 
 static struct keyed_row key_row(const struct grid *grid, size_t row, size_t key_columns)

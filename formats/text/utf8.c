@@ -22,7 +22,7 @@ struct character utf8_first(struct bytes text)
         return none;
     uint32_t code = (uint32_t)(lead - lead_mark[size]);
     for (uint32_t i = 1; i < size; i++) {
-        if ((text.at[i] & 0xC0) != 0x80)
+        if (!utf8_is_continuation(text.at[i]))
             return none;
         code = code << 6 | (text.at[i] & 0x3F);
     }

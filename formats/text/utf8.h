@@ -14,6 +14,11 @@ struct character {
     uint32_t size; /* of the bytes that it was read from; at least 1 */
 };
 
+static inline bool utf8_is_continuation(uint8_t byte)
+{
+    return (byte & 0xC0) == 0x80;
+}
+
 /* The first character of `text`, which must not be empty. */
 struct character utf8_first(struct bytes text);
 
@@ -26,14 +31,3 @@ bool character_is_harmless(uint32_t code);
 
 /* The value of the two hexadecimal digits that `text` starts with, or -1. */
 int hex_pair(struct bytes text);
-
-static inline struct bytes bytes_of_text(const char *text)
-{
-    return (struct bytes){(const uint8_t *)text, strlen(text)};
-}
-
-/* `count` must not pass the end. */
-static inline struct bytes bytes_after(struct bytes bytes, size_t count)
-{
-    return (struct bytes){bytes.at + count, bytes.size - count};
-}

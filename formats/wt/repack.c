@@ -28,10 +28,8 @@ static int compare_places(const void *left, const void *right)
     const struct place *a = left;
     const struct place *b = right;
     if (a->start != b->start)
-        return a->start < b->start ? -1 : 1;
-    if (a->end != b->end)
-        return a->end < b->end ? -1 : 1;
-    return a->id < b->id ? -1 : a->id > b->id;
+        return compare_u64(a->start, b->start);
+    return a->end != b->end ? compare_u64(a->end, b->end) : compare_u64(a->id, b->id);
 }
 
 /* Whether both refer to the very same bytes; none is read. */

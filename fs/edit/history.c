@@ -58,7 +58,7 @@ static int oldest_first(const void *a, const void *b)
 {
     uint64_t left = ((const struct ordered_step *)a)->step.sequence;
     uint64_t right = ((const struct ordered_step *)b)->step.sequence;
-    return (left > right) - (left < right);
+    return compare_u64(left, right);
 }
 
 json_t *history_steps(const struct history *history)

@@ -27,9 +27,7 @@ struct path journal_path(const char *state_folder, uint64_t generation)
 
 static int newest_first(const void *a, const void *b)
 {
-    uint64_t left = *(const uint64_t *)a;
-    uint64_t right = *(const uint64_t *)b;
-    return (left < right) - (left > right);
+    return compare_u64(*(const uint64_t *)b, *(const uint64_t *)a);
 }
 
 int journal_generations(const char *state_folder, struct buffer *out, struct error *error)

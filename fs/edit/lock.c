@@ -43,8 +43,7 @@ int locks_take(struct locks *locks, const char *folder, const char *name, struct
 
     struct flock range = {.l_whence = SEEK_SET};
     if (name) {
-        range.l_start =
-            (off_t)(bytes_hash((struct bytes){(const uint8_t *)name, strlen(name)}) >> 2);
+        range.l_start = (off_t)(bytes_hash(bytes_of_text(name)) >> 2);
         range.l_len = 1;
     }
     int status = try_lock(held->descriptor, range);

@@ -1,5 +1,6 @@
 #include "fs/edit/state.h"
 
+#include "formats/text/utf8.h"
 #include "fs/edit/disk.h"
 
 #include <fcntl.h>
@@ -151,7 +152,7 @@ int state_keep_refused(struct state *state, const char *path, struct data conten
         return status;
     /* The end of a long path, so that the extension stays. */
     const char *tail = path + strlen(path) - min_u64(strlen(path), KEPT_NAME_BYTES_MAX);
-    while ((*tail & 0xC0) == 0x80)
+    while (utf8_is_continuation((uint8_t)*tail))
         tail++;
     struct path suffix = path_printf("-%s", tail);
     for (char *slash = suffix.text; (slash = strchr(slash, '/'));)
