@@ -108,6 +108,15 @@ int catalog_find(const struct archive *archive, const char *path, bool any_case,
     return 0;
 }
 
+const struct catalog_node *catalog_lookup(const struct archive *archive, const char *path,
+                                          bool any_case)
+{
+    const struct catalog_node *node = NULL;
+    struct error ignored;
+    catalog_find(archive, path, any_case, &node, &ignored);
+    return node;
+}
+
 void catalog_path(const struct catalog_node *node, struct buffer *out)
 {
     if (node->parent) {

@@ -53,6 +53,10 @@ const struct catalog_node *catalog_child_any_case(const struct archive *archive,
 int catalog_find(const struct archive *archive, const char *path, bool any_case,
                  const struct catalog_node **out, struct error *error);
 
+/* The same for a caller that needs no reason: NULL whatever the failure. */
+const struct catalog_node *catalog_lookup(const struct archive *archive, const char *path,
+                                          bool any_case);
+
 /* Its index among its parent's children; 0 for a view folder. */
 static inline uint32_t catalog_position(const struct catalog_node *node)
 {

@@ -3,8 +3,6 @@
 #include "formats/text/names.h"
 #include "fs/edit/draft.h"
 
-#include <strings.h>
-
 static int look_at(const struct editor *editor, const char *path, struct facts *facts,
                    struct error *error)
 {
@@ -15,9 +13,7 @@ static int look_at(const struct editor *editor, const char *path, struct facts *
 static const struct catalog_node *in_catalog(const struct editor *editor, const char *path,
                                              bool any_case)
 {
-    const struct catalog_node *node = NULL;
-    struct error ignored;
-    catalog_find(editor_archive(editor), path, any_case, &node, &ignored);
+    const struct catalog_node *node = catalog_lookup(editor_archive(editor), path, any_case);
     return node && (node->parent || node->child_count > 0) ? node : NULL;
 }
 

@@ -35,14 +35,6 @@ static void complain(const struct packing *packing, const struct step *step,
     buffer_printf(packing->complaints, "%s: %s\n", step->name, error->message);
 }
 
-static bool matches_now(const struct editor *editor, const char *path, struct data content)
-{
-    const struct catalog_node *file = NULL;
-    struct error ignored;
-    return catalog_find(editor_archive(editor), path, false, &file, &ignored) == 0 &&
-           !file->is_folder && content_matches(editor_archive(editor), file, content);
-}
-
 /* Frames of one picture go together. Two spellings of one file, or files of two views, must agree.
  */
 static int check_rivals(struct packing *packing, const struct step *step, struct data content,
@@ -60,7 +52,8 @@ static int check_rivals(struct packing *packing, const struct step *step, struct
     if (first && view_of_path((*first)->path) != view_of_path(step->path))
         rival = *first;
     if (!rival || (!rival->file && !step->file) ||
-        (rival->file && step->file && matches_now(packing->editor, step->path, content)))
+        (rival->file && step->file &&
+         save_matches(editor_archive(packing->editor), step->path, content)))
         return 0;
     return fail(error, EEXIST, "%s %s the same entry differently; keep only one of the two changes",
                 rival->name, rival->file ? "changes" : "was removed, which changes");

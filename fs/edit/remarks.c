@@ -58,14 +58,11 @@ static json_t *add_row(const struct editor *editor, json_t *status, const char *
 
 static const char *change_name(const struct editor *editor, const struct pending *pending)
 {
-    const struct catalog_node *node = NULL;
-    struct error ignored;
     if (pending->kind == PENDING_REMOVED)
         return "removed";
     if (pending->origin && editor_is_removed(editor, pending->origin))
         return "renamed";
-    bool exists = catalog_find(editor_archive(editor), pending->path, false, &node, &ignored) == 0;
-    return exists ? "held" : "created";
+    return catalog_lookup(editor_archive(editor), pending->path, false) ? "held" : "created";
 }
 
 static void report_editor(void *context, struct editor *editor)

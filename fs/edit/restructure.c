@@ -97,15 +97,6 @@ int restructure_rename(struct editor *editor, const struct archive *start, const
     return finish(editor, to, status, &transaction, error);
 }
 
-/* The format may have put the name in capitals. */
-static const struct catalog_node *find_any_case(const struct archive *archive, const char *path)
-{
-    const struct catalog_node *node = NULL;
-    struct error ignored;
-    catalog_find(archive, path, true, &node, &ignored);
-    return node;
-}
-
 static bool is_being_removed(const struct editor *editor, const struct catalog_node *node)
 {
     struct buffer path = {0};
@@ -124,14 +115,16 @@ int restructure_file(struct editor *editor, const struct pending *file, struct e
     if (status == 0) {
         struct new_file new_file = {view_of_path(file->path), path_name(file->path),
                                     store_data(store), file->attribute};
-        /* Looking the name up first would list a growing archive once per new file. */
-        const struct catalog_node *node = file->origin ? find_any_case(archive, file->path) : NULL;
+        /* Looking the name up first would list a growing archive once per new file. Any case will
+         * do, since the format may have put the name in capitals. */
+        const struct catalog_node *node =
+            file->origin ? catalog_lookup(archive, file->path, true) : NULL;
         if (!node)
             status = archive->format->create
                          ? archive->format->create(archive, &new_file, &transaction.edit, error)
                          : unsupported(archive, "entries cannot be added", error);
         if (status != 0)
-            node = find_any_case(archive, file->path);
+            node = catalog_lookup(archive, file->path, true);
         if (node && !node->is_folder && !is_being_removed(editor, node)) {
             edit_destroy(&transaction.edit);
             status = content_import(archive, node, new_file.content, &transaction.edit, error);
@@ -282,7 +275,7 @@ int restructure_folder(struct editor *editor, const struct pending_list *items, 
                        struct error *error)
 {
     const struct archive *archive = editor_archive(editor);
-    const struct catalog_node *node = find_any_case(archive, path);
+    const struct catalog_node *node = catalog_lookup(archive, path, true);
     const struct pending *own = pending_find(items, path);
     size_t first = pending_first_below(items, path);
     if (first == items->count || !path_within(items->items[first]->path, path))

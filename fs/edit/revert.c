@@ -1,18 +1,9 @@
 #include "fs/edit/revert.h"
 
 #include "fs/edit/names.h"
-#include "fs/edit/remarks.h"
 #include "fs/edit/repack.h"
 #include "fs/edit/save.h"
 #include "fs/edit/settle.h"
-
-static const struct catalog_node *find(const struct archive *archive, const char *path)
-{
-    const struct catalog_node *node = NULL;
-    struct error ignored;
-    catalog_find(archive, path, false, &node, &ignored);
-    return node;
-}
 
 /* The edits are repacked first, so that the file kept from before the revert has them all. If that
  * fails the revert goes on: it may be the very cure. */
@@ -148,7 +139,7 @@ static int restore_folder(struct editor *editor, const struct archive *original,
     names_list(editor, path, &names);
     for (const char *name = NULL; status == 0 && (name = names_next(&names, name));) {
         struct path child = path_join(path, name);
-        if (!find(original, child.text))
+        if (!catalog_lookup(original, child.text, false))
             status = names_remove_all(editor, child.text, error);
     }
     buffer_destroy(&names);
@@ -161,19 +152,19 @@ static int restore_folder(struct editor *editor, const struct archive *original,
 static int restore(struct editor *editor, const struct archive *original, const char *path,
                    struct error *error)
 {
-    const struct catalog_node *was = find(original, path);
+    const struct catalog_node *was = catalog_lookup(original, path, false);
     if (!was)
         return names_remove_all(editor, path, error);
     const struct catalog_node *old_holder = holder_of(original, was);
     const struct catalog_node *holder =
-        holder_of(editor_archive(editor), find(editor_archive(editor), path));
+        holder_of(editor_archive(editor), catalog_lookup(editor_archive(editor), path, false));
     if (holder && old_holder &&
         (view_of_path(path) == VIEW_RAW ||
          !history_has_others(&editor->history, path, holder->name)))
         return restore_entry(editor, original, old_holder, holder, error);
 
     /* The attribute decides what the pixels mean, so it goes first where the file exists. */
-    bool exists = find(editor_archive(editor), path) != NULL;
+    bool exists = catalog_lookup(editor_archive(editor), path, false) != NULL;
     int status = exists ? restore_attribute(editor, original, was, path, error) : 0;
     if (status == 0)
         status = was->is_folder ? restore_folder(editor, original, was, path, error)
@@ -226,7 +217,7 @@ static int revert_path(struct editor *editor, const char *path, struct buffer *m
 {
     if (!*path || strcmp(path, view_name(VIEW_RAW)) == 0)
         return revert_archive(editor, message, error);
-    const struct catalog_node *node = find(editor_archive(editor), path);
+    const struct catalog_node *node = catalog_lookup(editor_archive(editor), path, false);
     if (view_of_path(path) == VIEW_COUNT || view_of_path(path) == VIEW_PREVIEWS ||
         (node && !node->is_folder && !content_is_writable(node)))
         return fail(error, EACCES, "it is read-only and follows the files it is made from");
@@ -234,7 +225,7 @@ static int revert_path(struct editor *editor, const char *path, struct buffer *m
     int status = editor_original(editor, &original, error);
     if (status != 0)
         return status;
-    if (!find(original, path) && !node && !editor_pending(editor, path))
+    if (!catalog_lookup(original, path, false) && !node && !editor_pending(editor, path))
         return fail(error, ENOENT, "neither the archive nor its original has such a file");
     status = drop_pending(editor, path, error);
     json_object_del(editor->remarks, path);

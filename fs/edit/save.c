@@ -19,15 +19,19 @@ const char *save_entry_name(const struct archive *archive, const struct catalog_
     return node->item ? catalog_raw_file(archive, node->item)->name : node->name;
 }
 
+bool save_matches(const struct archive *archive, const char *path, struct data content)
+{
+    const struct catalog_node *file = catalog_lookup(archive, path, false);
+    return file && !file->is_folder && content_matches(archive, file, content);
+}
+
 bool save_is_stale(struct editor *editor, const char *path, struct data content)
 {
     const struct archive *original = NULL;
-    const struct catalog_node *file = NULL;
     struct error ignored;
     return editor->history.count > 0 && !history_was_last(&editor->history, path) &&
            editor_original(editor, &original, &ignored) == 0 &&
-           catalog_find(original, path, false, &file, &ignored) == 0 && !file->is_folder &&
-           content_matches(original, file, content);
+           save_matches(original, path, content);
 }
 
 static int refuse_if_stale(struct editor *editor, const struct save *save, struct data content,
@@ -76,11 +80,11 @@ static void keep_entry(const struct editor *editor, const struct archive *archiv
         for (size_t i = pending_first_below(list, view_name(view));
              i < list->count && path_within(list->items[i]->path, view_name(view)); i++) {
             const char *other = list->items[i]->path;
-            const struct catalog_node *node = NULL;
-            struct error ignored;
-            if (list->items[i]->kind == PENDING_REMOVED && path_depth(other) == 2 &&
-                catalog_find(archive, other, false, &node, &ignored) == 0 && node->item &&
-                !node->item->type->is_assembled && node->item->entry == item->entry)
+            bool is_removal = list->items[i]->kind == PENDING_REMOVED && path_depth(other) == 2;
+            const struct catalog_node *node =
+                is_removal ? catalog_lookup(archive, other, false) : NULL;
+            if (node && node->item && !node->item->type->is_assembled &&
+                node->item->entry == item->entry)
                 cancel_removal(editor, other, transaction);
         }
     }
@@ -96,11 +100,10 @@ static int refuse_if_under_move(const struct editor *editor, const struct archiv
     for (size_t i = pending_first_below(list, images);
          i < list->count && path_within(list->items[i]->path, images); i++) {
         const struct pending *moved = list->items[i];
-        const struct catalog_node *node = NULL;
-        struct error ignored;
-        if (moved->origin && !path_is_scratch(moved->path) &&
-            catalog_find(archive, moved->origin, false, &node, &ignored) == 0 && node->item &&
-            node->item->type->is_assembled)
+        bool is_move = moved->origin && !path_is_scratch(moved->path);
+        const struct catalog_node *node =
+            is_move ? catalog_lookup(archive, moved->origin, false) : NULL;
+        if (node && node->item && node->item->type->is_assembled)
             return fail(error, EBUSY,
                         "the move of %s waits for a commit and could undo this edit; run `relicfs "
                         "commit` first",

@@ -24,6 +24,9 @@ int save_file(struct editor *editor, const struct save *save, struct transaction
 int save_open_spool(struct editor *editor, const struct spool *spool, struct store **out,
                     struct error *error);
 
+/* Whether the archive has a file at `path` that means the same as `content`. */
+bool save_matches(const struct archive *archive, const char *path, struct data content);
+
 /* Whether `content` is the original's for `path` although what changed it was another file. */
 bool save_is_stale(struct editor *editor, const char *path, struct data content);
 
