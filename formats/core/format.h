@@ -105,6 +105,12 @@ struct item_type {
                          struct edit *edit, struct error *error);
 };
 
+/* For `describe`: adds `fields`, which it takes over and which are NULL if memory ran out. */
+static inline int describe_fields(json_t *object, json_t *fields, struct error *error)
+{
+    return json_object_update_new(object, fields) == 0 ? 0 : fail_memory(error);
+}
+
 /* The entry's own bytes, replaced as they come; and the same, read-only. */
 extern const struct item_type item_type_stored;
 extern const struct item_type item_type_stored_read_only;

@@ -188,7 +188,7 @@ static int describe(const struct archive *archive, const struct item *item, json
         return status;
     json_t *fields =
         json_pack("{si si}", "width", dialog.frame.box.right, "height", dialog.frame.box.bottom);
-    return json_object_update_new(object, fields) == 0 ? 0 : fail_memory(error);
+    return describe_fields(object, fields, error);
 }
 
 /* The selector is the dialog's place in the list. */

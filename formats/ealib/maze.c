@@ -214,7 +214,7 @@ static int describe(const struct archive *archive, const struct item *item, json
         json_pack("{si si ss si si si}", "width", (int)grid_width(grid), "height",
                   (int)grid_height(grid), "palette", "game", "cell_count", (int)grid.cell_count,
                   "cell_width", (int)grid.cell_width, "cell_height", (int)grid.cell_height);
-    return ealib_add_fields(object, fields, error);
+    return describe_fields(object, fields, error);
 }
 
 static const struct item_type assembled_type = {

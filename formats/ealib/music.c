@@ -76,7 +76,7 @@ static int describe(const struct archive *archive, const struct item *item, json
         return status;
     bool loops = bytes_match(blob_bytes(tune), tune->size - END_BYTES, looping_end, END_BYTES);
     blob_put(tune);
-    return ealib_add_fields(object, json_pack("{sb}", "loops", loops), error);
+    return describe_fields(object, json_pack("{sb}", "loops", loops), error);
 }
 
 static const struct item_type music_type = {

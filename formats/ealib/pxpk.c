@@ -92,7 +92,7 @@ static int describe(const struct archive *archive, const struct item *item, json
     json_t *fields = json_pack("{si si si ss}", "width", (int)bitmap.width, "height",
                                (int)bitmap.height, "colours", (int)bitmap.palette.count, "palette",
                                found ? PXPK_PALETTE_MEMBER : stand_in);
-    return ealib_add_fields(object, fields, error);
+    return describe_fields(object, fields, error);
 }
 
 static const struct item_type pxpk_type = {

@@ -43,7 +43,7 @@ static int describe(const struct archive *archive, const struct item *item, json
     (void)archive;
     json_t *fields = json_pack("{si si ss}", "width", SCREEN_WIDTH, "height", SCREEN_HEIGHT,
                                "palette", item->selector == IMMORTAL_TITLE ? "title" : "game");
-    return ealib_add_fields(object, fields, error);
+    return describe_fields(object, fields, error);
 }
 
 /* The selector is an enum immortal_palette. */

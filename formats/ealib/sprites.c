@@ -135,7 +135,7 @@ static int describe(const struct archive *archive, const struct item *item, json
     json_t *fields =
         json_pack("{si si ss s[ii] so}", "width", extent.width, "height", extent.height, "palette",
                   "game", "centre", pack.centre_x, pack.centre_y, "frame_shifts", shifts);
-    int added = ealib_add_fields(object, fields, error);
+    int added = describe_fields(object, fields, error);
     return status ? status : added;
 }
 

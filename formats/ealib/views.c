@@ -78,11 +78,6 @@ int ealib_list_views(const struct archive *archive, struct listing *listing, str
     return 0;
 }
 
-int ealib_add_fields(json_t *object, json_t *fields, struct error *error)
-{
-    return json_object_update_new(object, fields) == 0 ? 0 : fail_memory(error);
-}
-
 int ealib_describe_entry(const struct archive *archive, const struct entry *entry, json_t *object,
                          struct error *error)
 {
@@ -93,7 +88,7 @@ int ealib_describe_entry(const struct archive *archive, const struct entry *entr
     uint64_t size;
     if (member_is_readable(entry) && member_size(entry, &size, error) == 0)
         json_object_set_new(fields, "unpacked_size", json_integer((json_int_t)size));
-    return ealib_add_fields(object, fields, error);
+    return describe_fields(object, fields, error);
 }
 
 int ealib_explain_content(const struct archive *archive, const struct entry *entry,

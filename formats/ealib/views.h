@@ -29,6 +29,3 @@ int ealib_explain_content(const struct archive *archive, const struct entry *ent
 
 /* Warns if there are pictures whose palette cannot be found. */
 int pxpk_inspect(const struct archive *archive, struct error *error);
-
-/* Adds `fields`, which it takes over and which are NULL if memory ran out, to `object`. */
-int ealib_add_fields(json_t *object, json_t *fields, struct error *error);

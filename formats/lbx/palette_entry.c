@@ -106,7 +106,7 @@ static int describe_swatch(const struct archive *archive, const struct item *ite
     (void)item;
     json_t *fields =
         json_pack("{si si}", "width", SWATCH_SIDE_PIXELS, "height", SWATCH_SIDE_PIXELS);
-    return json_object_update_new(object, fields) ? fail_memory(error) : 0;
+    return describe_fields(object, fields, error);
 }
 
 static const struct item_type swatch_type = {

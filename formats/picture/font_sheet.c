@@ -125,7 +125,7 @@ int font_describe(const struct font_layout *layout, json_t *object, struct error
                   (json_int_t)sheet_height(layout), "glyphs", (json_int_t)layout->glyph_count,
                   "columns", (json_int_t)layout->columns, "cell_width",
                   (json_int_t)layout->cell_width, "cell_height", (json_int_t)layout->cell_height);
-    return json_object_update_new(object, fields) ? fail_memory(error) : 0;
+    return describe_fields(object, fields, error);
 }
 
 static struct palette sheet_palette(const struct font_layout *layout)

@@ -185,7 +185,9 @@ static int package_describe_entry(const struct archive *archive, const struct en
     const char *path =
         record ? field_text(codepage, record + WT_PATH_AT, WT_PATH_BYTES, &text) : "";
     json_t *fields = json_pack("{ss ss}", "kind", kind->name, "source_path", path);
-    status = json_object_update_new(object, fields) || text.failed ? fail_memory(error) : 0;
+    status = describe_fields(object, fields, error);
+    if (!status)
+        status = buffer_status(&text, error);
     buffer_destroy(&text);
     codepage_close(codepage);
     return status;

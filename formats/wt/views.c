@@ -177,7 +177,7 @@ static int import_standard_part(const struct archive *archive, const struct item
 static int set_size(json_t *object, uint32_t width, uint32_t height, struct error *error)
 {
     json_t *fields = json_pack("{sI sI}", "width", (json_int_t)width, "height", (json_int_t)height);
-    return json_object_update_new(object, fields) ? fail_memory(error) : 0;
+    return describe_fields(object, fields, error);
 }
 
 static int describe_still(const struct archive *archive, const struct item *item, json_t *object,
