@@ -1,7 +1,6 @@
 #include "formats/disciples/dialog_pictures.h"
 
 #include "formats/core/catalog.h"
-#include "formats/text/saved.h"
 
 #include <stdio.h>
 

@@ -14,6 +14,12 @@ static size_t plain_ascii_run(struct bytes name)
     return size;
 }
 
+void name_add_escaped(struct bytes bytes, struct buffer *out)
+{
+    for (size_t i = 0; i < bytes.size; i++)
+        buffer_printf(out, "%%%02X", bytes.at[i]);
+}
+
 void name_show(struct codepage *codepage, const char *stored, struct buffer *out)
 {
     struct bytes rest = bytes_of_text(stored);
@@ -25,12 +31,10 @@ void name_show(struct codepage *codepage, const char *stored, struct buffer *out
     while (rest.size) {
         struct character next = codepage ? codepage_first(codepage, rest) : utf8_first(rest);
         bool hides_file = next.code == '.' && rest.at == (const uint8_t *)stored;
-        if (character_is_harmless(next.code) && is_plain_in_name(next.code) && !hides_file) {
+        if (character_is_harmless(next.code) && is_plain_in_name(next.code) && !hides_file)
             utf8_add(out, next.code);
-        } else {
-            for (size_t i = 0; i < next.size; i++)
-                buffer_printf(out, "%%%02X", rest.at[i]);
-        }
+        else
+            name_add_escaped((struct bytes){rest.at, next.size}, out);
         rest = bytes_after(rest, next.size);
     }
 }
@@ -103,4 +107,11 @@ bool name_is_printable(const char *text)
     bool unchanged = strcmp(buffer_text(&printable), text) == 0;
     buffer_destroy(&printable);
     return unchanged;
+}
+
+bool name_has_extension(const char *name, const char *extension)
+{
+    size_t length = strlen(name);
+    return length > strlen(extension) &&
+           strcasecmp(name + length - strlen(extension), extension) == 0;
 }

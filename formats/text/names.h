@@ -19,6 +19,12 @@ void name_make_printable(const char *text, struct buffer *out);
 /* Whether name_make_printable() would leave it as it is. */
 bool name_is_printable(const char *text);
 
+/* Whether `name` ends in `extension`, in any ASCII case, and has something before it. */
+bool name_has_extension(const char *name, const char *extension);
+
+/* Appends each byte as %XX. */
+void name_add_escaped(struct bytes bytes, struct buffer *out);
+
 /* Lists `item` under a shown name, split at its last dot into stem and extension. */
 int name_list_item(struct listing *listing, struct item item, const char *shown,
                    struct error *error);

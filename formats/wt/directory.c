@@ -100,7 +100,7 @@ static int create_view(const struct archive *archive, const struct new_file *fil
     if (status)
         return status;
     if (converts)
-        return put_new_still(archive, entry, !wt_has_extension(entry->name, ".pcx"), edit, error);
+        return put_new_still(archive, entry, !name_has_extension(entry->name, ".pcx"), edit, error);
     status = wt_kind_require(kind, file->content, error);
     return status ? status : edit_put(edit, entry, error);
 }
@@ -136,9 +136,9 @@ static int added_extension(const struct entry *entry, const struct item *item, c
     *out = "";
     if (item->view == VIEW_RAW || item->frame_count)
         return 0;
-    if (!wt_has_extension(name, item->extension))
+    if (!name_has_extension(name, item->extension))
         return fail(error, ENOTSUP, "the name must still end in %s", item->extension);
-    if (item->type->draw || !wt_has_extension(entry->name, item->extension))
+    if (item->type->draw || !name_has_extension(entry->name, item->extension))
         *out = item->extension;
     return 0;
 }

@@ -1,9 +1,8 @@
 #include "formats/wt/kind.h"
 
 #include "formats/picture/png.h"
+#include "formats/text/names.h"
 #include "formats/wt/pcx.h"
-
-#include <strings.h>
 
 enum {
     RIFF_TYPE_AT = 8,
@@ -83,19 +82,12 @@ int wt_kind_of(struct data content, const struct wt_kind **out, struct error *er
     return status ? status : wt_kind_with_head(content, head, out, error);
 }
 
-bool wt_has_extension(const char *name, const char *extension)
-{
-    size_t length = strlen(name);
-    return length > strlen(extension) &&
-           strcasecmp(name + length - strlen(extension), extension) == 0;
-}
-
 const struct wt_kind *wt_kind_by_name(const char *name)
 {
     static const struct wt_kind *const standard[] = {&wt_kind_png, &bmp, &jpeg, &gif,
                                                      &tiff,        &psd, &tga,  &wav};
     for (size_t i = 0; i < COUNT_OF(standard); i++)
-        if (wt_has_extension(name, standard[i]->extension))
+        if (name_has_extension(name, standard[i]->extension))
             return standard[i];
     return NULL;
 }

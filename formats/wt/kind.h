@@ -27,6 +27,3 @@ const struct wt_kind *wt_kind_by_name(const char *name);
 
 /* EINVAL unless `saved` is of that standard kind. */
 int wt_kind_require(const struct wt_kind *kind, struct data saved, struct error *error);
-
-/* In any letter case. */
-bool wt_has_extension(const char *name, const char *extension);

@@ -163,8 +163,7 @@ static const char *field_text(struct codepage *codepage, const uint8_t *field, s
         if (character_is_harmless(next.code))
             utf8_add(out, next.code);
         else
-            for (size_t i = 0; i < next.size; i++)
-                buffer_printf(out, "%%%02X", rest.at[i]);
+            name_add_escaped((struct bytes){rest.at, next.size}, out);
         rest = bytes_after(rest, next.size);
     }
     return buffer_text(out);

@@ -298,8 +298,8 @@ int wt_list_view(const struct archive *archive, uint32_t index, const char *name
     }
     item.type = kind->view == VIEW_AUDIO ? &sound_type : &standard_picture_type;
     item.extension = kind->extension;
-    return wt_has_extension(name, kind->extension) ? name_list_item(listing, item, name, error)
-                                                   : listing_add(listing, &item, error);
+    return name_has_extension(name, kind->extension) ? name_list_item(listing, item, name, error)
+                                                     : listing_add(listing, &item, error);
 }
 
 /* Listing the views reads the start of every entry, so an edit that leaves them true says so. */

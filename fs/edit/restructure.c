@@ -1,12 +1,12 @@
 #include "fs/edit/restructure.h"
 
 #include "formats/core/limits.h"
+#include "formats/text/names.h"
 #include "fs/edit/remarks.h"
 #include "fs/edit/save.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <strings.h>
 
 static bool is_same_item(const struct archive *start, const struct catalog_node *was,
                          const struct archive *archive, const struct catalog_node *node)
@@ -211,9 +211,8 @@ static int add_pending_frame(struct editor *editor, const struct pending *item,
                              struct frames *frames, struct error *error)
 {
     struct store *store = NULL;
-    const char *extension = strrchr(item->path, '.');
-    if (item->kind != PENDING_FILE || path_depth(item->path) != 3 || !extension ||
-        strcasecmp(extension, ".png") != 0)
+    if (item->kind != PENDING_FILE || path_depth(item->path) != 3 ||
+        !name_has_extension(item->path, ".png"))
         return fail(error, EINVAL, "%s: a folder of frames holds only .png files",
                     path_name(item->path));
 

@@ -1,9 +1,8 @@
 #include "fs/edit/save.h"
 
 #include "formats/picture/png.h"
+#include "formats/text/names.h"
 #include "fs/edit/remarks.h"
-
-#include <strings.h>
 
 int save_open_spool(struct editor *editor, const struct spool *spool, struct store **out,
                     struct error *error)
@@ -144,7 +143,6 @@ static int vet_new_file(struct editor *editor, const struct save *save, struct d
 {
     const struct archive *archive = editor_archive(editor);
     const char *name = path_name(save->path);
-    const char *extension = strrchr(name, '.');
     struct new_file file = {view_of_path(save->path), name, content, save->attribute};
     if (content.size == 0 || save->origin || path_is_scratch(save->path))
         return 0;
@@ -155,7 +153,7 @@ static int vet_new_file(struct editor *editor, const struct save *save, struct d
         struct edit trial = {0};
         status = archive->format->create(archive, &file, &trial, error);
         edit_destroy(&trial);
-    } else if (file.view == VIEW_IMAGES && extension && strcasecmp(extension, ".png") == 0) {
+    } else if (file.view == VIEW_IMAGES && name_has_extension(name, ".png")) {
         struct picture trial = {0};
         status = png_decode_data(content, &trial, error);
         picture_destroy(&trial);
