@@ -5,7 +5,7 @@
 /* The columns from the first to the last visible pixel of a line of the canvas. */
 static struct anm_row visible_span(const struct canvas *canvas, uint32_t y)
 {
-    const uint16_t *line = canvas->pixels + (size_t)y * canvas->width;
+    const uint16_t *line = canvas_row(canvas, y);
     struct anm_row span = {0};
     for (uint32_t x = 0; x < canvas->width; x++) {
         if (line[x] == CANVAS_UNDRAWN || line[x] == 0)
@@ -62,8 +62,8 @@ static int encode_frame(const struct anm_frame *old, const struct canvas *canvas
         struct anm_row row = new_row(old, canvas, y);
         buffer_add_u8(out, (uint8_t)row.count);
         buffer_add_u8(out, (uint8_t)row.start);
-        pixels_pack(canvas->pixels + (size_t)y * canvas->width + row.start, IMMORTAL_PIXEL_BITS,
-                    pixel_count, row.count, pixels);
+        pixels_pack(canvas_row(canvas, y) + row.start, IMMORTAL_PIXEL_BITS, pixel_count, row.count,
+                    pixels);
         pixel_count += row.count;
     }
     buffer_add(out, pixels, (pixel_count + 1) / 2);

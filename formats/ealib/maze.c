@@ -159,8 +159,7 @@ static int draw(const struct archive *archive, const struct item *item, uint32_t
 
 static void pack_cell(const struct canvas *canvas, struct grid grid, uint32_t cell, uint8_t *out)
 {
-    const uint16_t *corner =
-        canvas->pixels + (size_t)cell_y(grid, cell) * canvas->width + cell_x(grid, cell);
+    const uint16_t *corner = canvas_row(canvas, cell_y(grid, cell)) + cell_x(grid, cell);
     for (size_t row = 0; row < SUBTILE_SIDE; row++)
         pixels_pack(corner + row * canvas->width, IMMORTAL_PIXEL_BITS, row * SUBTILE_SIDE,
                     SUBTILE_SIDE, out);

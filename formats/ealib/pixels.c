@@ -1,18 +1,15 @@
 #include "formats/ealib/pixels.h"
 
 #include "formats/ealib/member.h"
+#include "formats/picture/bits.h"
 #include "formats/picture/match.h"
 
 #include <inttypes.h>
 
 void pixels_pack(const uint16_t *pixels, unsigned bits, size_t first, size_t count, uint8_t *packed)
 {
-    const unsigned mask = (1U << bits) - 1;
-    for (size_t i = 0, bit = first * bits; i < count; i++, bit += bits) {
-        unsigned index = pixels[i] == CANVAS_UNDRAWN ? 0 : pixels[i] & mask;
-        size_t shift = 8 - bits - bit % 8;
-        packed[bit / 8] = (uint8_t)((packed[bit / 8] & ~(mask << shift)) | index << shift);
-    }
+    for (size_t i = 0; i < count; i++)
+        bits_put(packed, bits, first + i, pixels[i] == CANVAS_UNDRAWN ? 0 : pixels[i]);
 }
 
 int pixels_match(const struct picture *shown, const struct picture *saved, bool palette_incomplete,
@@ -33,7 +30,7 @@ int pixels_match(const struct picture *shown, const struct picture *saved, bool 
         const uint8_t *row = picture_row(shown, y);
         for (uint32_t x = 0; x < shown->width; x++) {
             if (row[x] != 0 || rules.opaque) {
-                stored.pixels[(size_t)y * shown->width + x] = row[x];
+                canvas_row(&stored, y)[x] = row[x];
                 rules.used[row[x]] = true;
             }
         }
@@ -102,8 +99,8 @@ static int paint_bitmap(void *context, const struct canvas *canvas, struct buffe
 {
     (void)error;
     const struct bitmap *bitmap = context;
-    for (size_t y = 0; y < bitmap->height; y++)
-        pixels_pack(canvas->pixels + y * bitmap->width, bitmap->bits, 0, bitmap->width,
+    for (uint32_t y = 0; y < bitmap->height; y++)
+        pixels_pack(canvas_row(canvas, y), bitmap->bits, 0, bitmap->width,
                     content->at + y * bitmap->row_bytes);
     return 0;
 }

@@ -94,7 +94,7 @@ static bool canvas_looks_like(const struct canvas *canvas, const struct picture 
 {
     for (uint32_t y = 0; y < canvas->height; y++) {
         for (uint32_t x = 0; x < canvas->width; x++) {
-            uint16_t pixel = canvas->pixels[(size_t)y * canvas->width + x];
+            uint16_t pixel = canvas_row(canvas, y)[x];
             if (picture_row(shown, y)[x] != (pixel == CANVAS_UNDRAWN ? 0 : pixel))
                 return false;
         }

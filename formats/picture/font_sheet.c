@@ -1,14 +1,13 @@
 #include "formats/picture/font_sheet.h"
 
+#include "formats/picture/bits.h"
 #include "formats/picture/match.h"
 
 #include <assert.h>
-#include <limits.h>
 #include <stdlib.h>
 
 #define INDEX_PAPER 0 /* a shade's index is its number, and a variable font's blues follow */
 #define DARKEST_SHADE 112
-#define TOP_BIT 0x80u
 
 static const struct rgba paper_colour = {0, 0, 0, UINT8_MAX};
 static const struct rgba room_colour = {0, 80, 200, UINT8_MAX};
@@ -94,7 +93,7 @@ void font_unpack_glyph(struct font *font, uint32_t glyph, const uint8_t *bits, s
     for (uint32_t y = 0; y < size.height; y++, bits += row_bytes) {
         uint8_t *row = font_row(font, glyph, y);
         for (uint32_t x = 0; x < size.width; x++)
-            row[x] = (bits[x / CHAR_BIT] & TOP_BIT >> x % CHAR_BIT) != 0;
+            row[x] = bits_get(bits, 1, x);
     }
 }
 
@@ -103,10 +102,8 @@ void font_pack_glyph(const struct font *font, uint32_t glyph, uint8_t *bits, siz
     struct glyph_size size = font->sizes[glyph];
     for (uint32_t y = 0; y < size.height; y++, bits += row_bytes) {
         const uint8_t *row = font_row(font, glyph, y);
-        for (uint32_t x = 0; x < size.width; x++) {
-            unsigned bit = TOP_BIT >> x % CHAR_BIT;
-            bits[x / CHAR_BIT] = (uint8_t)((bits[x / CHAR_BIT] & ~bit) | (row[x] ? bit : 0));
-        }
+        for (uint32_t x = 0; x < size.width; x++)
+            bits_put(bits, 1, x, row[x] != 0);
     }
 }
 

@@ -9,6 +9,8 @@
  *   end  for one plane of 8 bits, 0x0C and 256 RGB colours; without them it is grey */
 #include "formats/wt/pcx.h"
 
+#include "formats/picture/bits.h"
+
 #include <limits.h>
 #include <stdlib.h>
 
@@ -144,11 +146,8 @@ static void join_bits(const struct pcx_header *header, const uint8_t *restrict p
 {
     unsigned bits = header->bits;
     for (unsigned plane = 0; plane < header->planes; plane++, planes += header->plane_bytes)
-        for (uint32_t x = 0; x < header->width; x++) {
-            unsigned byte = planes[x * bits / CHAR_BIT];
-            unsigned value = byte >> (CHAR_BIT - bits - x * bits % CHAR_BIT) & ((1u << bits) - 1);
-            indices[x] |= (uint8_t)(value << plane * bits);
-        }
+        for (uint32_t x = 0; x < header->width; x++)
+            indices[x] |= (uint8_t)(bits_get(planes, bits, x) << plane * bits);
 }
 
 static int read_pixels(struct pcx *pcx, struct error *error)

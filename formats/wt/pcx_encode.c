@@ -1,3 +1,4 @@
+#include "formats/picture/bits.h"
 #include "formats/wt/pcx.h"
 
 #include <limits.h>
@@ -18,10 +19,8 @@ static void split_plane(const struct pcx_header *header, const struct picture *p
             out[x] = row[x * sizeof(struct rgba) + plane];
         return;
     }
-    for (uint32_t x = 0; x < header->width; x++) {
-        unsigned value = (unsigned)row[x] >> plane * bits & ((1u << bits) - 1);
-        out[x * bits / CHAR_BIT] |= (uint8_t)(value << (CHAR_BIT - bits - x * bits % CHAR_BIT));
-    }
+    for (uint32_t x = 0; x < header->width; x++)
+        bits_put(out, bits, x, (unsigned)row[x] >> plane * bits);
 }
 
 /* `out` has room for twice the size. Returns how much of it was used. */
