@@ -6,7 +6,6 @@
 
 enum {
     CGA_COLOURS = 4,
-    EGA_COLOURS = 16,
     DIGIT_TO_BYTE = 17,
     COLOUR_BYTES = 3,
     SIBLINGS_SEARCHED_MAX = 256
@@ -19,10 +18,6 @@ static const uint16_t immortal_colours[][EGA_COLOURS] = {
     [IMMORTAL_TITLE] = {0x000, 0x007, 0x363, 0x0AA, 0xA00, 0x999, 0x90A, 0xCBB, 0x555, 0x85F, 0x995,
                         0x5FF, 0xF33, 0xB6F, 0xCC4, 0xFFF},
 };
-
-static const uint16_t ega_colours[EGA_COLOURS] = {0x000, 0x00A, 0x0A0, 0x0AA, 0xA00, 0xA0A,
-                                                  0xA50, 0xAAA, 0x555, 0x55F, 0x5F5, 0x5FF,
-                                                  0xF55, 0xF5F, 0xFF5, 0xFFF};
 
 /* CGA's black, cyan, magenta and white among EGA's colours. */
 static const uint8_t cga_in_ega[CGA_COLOURS] = {0, 11, 13, 15};
@@ -84,8 +79,7 @@ static struct rgba colour_at(const struct blob *colours, uint8_t index)
         const uint8_t *at = colours->at + index * COLOUR_BYTES;
         return (struct rgba){at[0], at[1], at[2], UINT8_MAX};
     }
-    return index < EGA_COLOURS ? colour_of_digits(ega_colours[index])
-                               : (struct rgba){index, index, index, UINT8_MAX};
+    return index < EGA_COLOURS ? rgba_of_ega(index) : rgba_grey(index);
 }
 
 int pxpk_palette(const struct archive *archive, uint16_t colour_count, struct pxpk_palette *out,

@@ -32,14 +32,9 @@ static bool shares_palette(const struct picture *a, const struct picture *b)
                0;
 }
 
-static bool same_size(const struct picture *a, const struct picture *b)
-{
-    return a->width == b->width && a->height == b->height;
-}
-
 static bool has_layout(const struct picture *frame, const struct picture *layout)
 {
-    return same_size(frame, layout) &&
+    return picture_same_size(frame, layout) &&
            (layout->paletted ? shares_palette(frame, layout) : !frame->paletted);
 }
 
@@ -78,7 +73,8 @@ static int survey_frames(struct writer *writer, uint32_t first)
         status = draw(writer, number, &frame);
         if (status)
             break;
-        layout->paletted = shares_palette(layout, &frame) && (can_pad || same_size(layout, &frame));
+        layout->paletted =
+            shares_palette(layout, &frame) && (can_pad || picture_same_size(layout, &frame));
         layout->width = (uint32_t)max_u64(layout->width, frame.width);
         layout->height = (uint32_t)max_u64(layout->height, frame.height);
         picture_destroy(&frame);
@@ -225,7 +221,7 @@ static int draw_in_layout(struct writer *writer, uint32_t number, struct picture
     }
     if (has_layout(frame, layout))
         return 0;
-    *fits = writer->layout_is_final || (!layout->paletted && same_size(frame, layout));
+    *fits = writer->layout_is_final || (!layout->paletted && picture_same_size(frame, layout));
     return *fits ? conform(writer, frame) : 0;
 }
 

@@ -72,8 +72,7 @@ static void colour_row(const uint16_t *from, struct rgba *to, uint32_t width,
 
 static void make_transparent(struct palette *palette, int index)
 {
-    while (palette->count <= index)
-        palette->colours[palette->count++] = (struct rgba){.alpha = UINT8_MAX};
+    palette_cover(palette, (uint8_t)index);
     palette->colours[index].alpha = 0;
 }
 

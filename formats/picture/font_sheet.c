@@ -131,7 +131,7 @@ static struct palette sheet_palette(const struct font_layout *layout)
     for (unsigned step = 0; step < layout->shade_count; step++) {
         uint8_t grey =
             (uint8_t)(UINT8_MAX - step * (UINT8_MAX - DARKEST_SHADE) / layout->shade_count);
-        palette.colours[palette.count++] = (struct rgba){grey, grey, grey, UINT8_MAX};
+        palette.colours[palette.count++] = rgba_grey(grey);
     }
     if (layout->variable) {
         palette.colours[palette.count++] = room_colour;

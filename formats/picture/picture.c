@@ -40,7 +40,23 @@ void picture_destroy(struct picture *picture)
     picture->rows = NULL;
 }
 
-static uint8_t highest_index(const struct picture *picture)
+struct rgba rgba_of_ega(unsigned index)
+{
+    static const uint8_t ega[EGA_COLOURS][3] = {
+        {0, 0, 0},     {0, 0, 170},    {0, 170, 0},    {0, 170, 170},
+        {170, 0, 0},   {170, 0, 170},  {170, 85, 0},   {170, 170, 170},
+        {85, 85, 85},  {85, 85, 255},  {85, 255, 85},  {85, 255, 255},
+        {255, 85, 85}, {255, 85, 255}, {255, 255, 85}, {255, 255, 255}};
+    return (struct rgba){ega[index][0], ega[index][1], ega[index][2], UINT8_MAX};
+}
+
+void palette_cover(struct palette *palette, uint8_t index)
+{
+    while (palette->count <= index)
+        palette->colours[palette->count++] = rgba_grey(0);
+}
+
+uint8_t picture_highest_index(const struct picture *picture)
 {
     uint8_t highest = 0;
     for (uint32_t y = 0; y < picture->height; y++) {
@@ -62,7 +78,7 @@ bool picture_keeps_palette(const struct picture *shown, const struct picture *sa
             return false;
     }
     return saved->palette.count <= shown->palette.count ||
-           highest_index(saved) < shown->palette.count;
+           picture_highest_index(saved) < shown->palette.count;
 }
 
 static bool same_colours(const struct picture *a, const struct picture *b)
@@ -76,7 +92,7 @@ static bool same_colours(const struct picture *a, const struct picture *b)
 
 bool picture_same(const struct picture *shown, const struct picture *saved)
 {
-    if (shown->width != saved->width || shown->height != saved->height)
+    if (!picture_same_size(shown, saved))
         return false;
     bool by_index = picture_keeps_palette(shown, saved);
     if (!by_index && (shown->paletted || saved->paletted))
@@ -85,7 +101,7 @@ bool picture_same(const struct picture *shown, const struct picture *saved)
         return true;
 
     /* An optimiser that merges equal colours can leave what looks like our palette cut short. */
-    if (by_index && highest_index(shown) < saved->palette.count)
+    if (by_index && picture_highest_index(shown) < saved->palette.count)
         return false;
     return same_colours(shown, saved);
 }

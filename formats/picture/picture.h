@@ -5,6 +5,7 @@
 #include "formats/core/error.h"
 
 #define PALETTE_COLOURS 256
+#define EGA_COLOURS 16
 #define ALPHA_DRAWN 128 /* where transparency is on or off, anything less is off */
 
 /* Not premultiplied. */
@@ -57,10 +58,29 @@ static inline bool rgba_equal(struct rgba a, struct rgba b)
     return memcmp(&a, &b, sizeof a) == 0;
 }
 
+static inline struct rgba rgba_grey(uint8_t level)
+{
+    return (struct rgba){level, level, level, UINT8_MAX};
+}
+
+/* One of the EGA_COLOURS that a PC shows until a program sets its own. */
+struct rgba rgba_of_ega(unsigned index);
+
 /* A slot in a hash table of 2^bits. */
 static inline uint32_t rgba_hash(struct rgba colour, unsigned bits)
 {
     return get_le32((const uint8_t *)&colour) * UINT32_C(2654435761) >> (32 - bits);
+}
+
+/* Lengthens the palette with opaque black until it has that index. */
+void palette_cover(struct palette *palette, uint8_t index);
+
+/* For a paletted picture. */
+uint8_t picture_highest_index(const struct picture *picture);
+
+static inline bool picture_same_size(const struct picture *a, const struct picture *b)
+{
+    return a->width == b->width && a->height == b->height;
 }
 
 /* Whether both are paletted and `saved` has the palette of `shown`, perhaps cut short or padded

@@ -54,19 +54,6 @@ static void read_palette(const struct reader *reader, struct palette *palette)
     palette->count = (uint16_t)colour_count;
 }
 
-/* Indices past a short palette are opaque black, as in most viewers. */
-static void cover_stray_indices(struct picture *picture)
-{
-    if (picture->palette.count == PALETTE_COLOURS)
-        return;
-    uint8_t highest = 0;
-    size_t size = picture->stride * picture->height;
-    for (size_t i = 0; i < size; i++)
-        highest = picture->rows[i] > highest ? picture->rows[i] : highest;
-    while (picture->palette.count <= highest)
-        picture->palette.colours[picture->palette.count++] = (struct rgba){.alpha = UINT8_MAX};
-}
-
 static int allocate_picture(struct reader *reader)
 {
     uint32_t width = png_get_image_width(reader->png, reader->info);
@@ -112,8 +99,9 @@ static int read_picture(struct reader *reader)
             png_read_row(png, picture_row(picture, y), NULL);
     }
     png_read_end(png, NULL);
-    if (picture->paletted)
-        cover_stray_indices(picture);
+    /* Indices past a short palette are opaque black, as in most viewers. */
+    if (picture->paletted && picture->palette.count < PALETTE_COLOURS)
+        palette_cover(&picture->palette, picture_highest_index(picture));
     return 0;
 }
 

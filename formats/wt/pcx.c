@@ -15,7 +15,6 @@
 #include <stdlib.h>
 
 #define PALETTE_BLOCK_BYTES (1 + PALETTE_COLOURS * PCX_RGB_BYTES)
-#define HEADER_COLOURS 16
 #define VERSION_NEWEST 5
 #define VERSION_WITHOUT_PALETTE 3
 #define RUN_ROOM (PCX_RUN_MAX + 1)
@@ -206,15 +205,9 @@ static bool header_has_colours(const struct pcx *pcx, size_t count)
 
 static struct rgba implied_colour(unsigned index, unsigned count)
 {
-    static const uint8_t ega[HEADER_COLOURS][PCX_RGB_BYTES] = {
-        {0, 0, 0},     {0, 0, 170},    {0, 170, 0},    {0, 170, 170},
-        {170, 0, 0},   {170, 0, 170},  {170, 85, 0},   {170, 170, 170},
-        {85, 85, 85},  {85, 85, 255},  {85, 255, 85},  {85, 255, 255},
-        {255, 85, 85}, {255, 85, 255}, {255, 255, 85}, {255, 255, 255}};
-    if (count > 2 && count <= HEADER_COLOURS)
-        return (struct rgba){ega[index][0], ega[index][1], ega[index][2], UINT8_MAX};
-    uint8_t grey = (uint8_t)(count == 2 ? index * UINT8_MAX : index);
-    return (struct rgba){grey, grey, grey, UINT8_MAX};
+    if (count > 2 && count <= EGA_COLOURS)
+        return rgba_of_ega(index);
+    return rgba_grey((uint8_t)(count == 2 ? index * UINT8_MAX : index));
 }
 
 static int read_palette(struct pcx *pcx, struct error *error)

@@ -130,7 +130,7 @@ static int add_new_mask(const struct picture *saved, bool inverted, struct buffe
         return status;
     for (; greys.palette.count < PALETTE_COLOURS; greys.palette.count++) {
         uint8_t grey = (uint8_t)greys.palette.count;
-        greys.palette.colours[grey] = (struct rgba){grey, grey, grey, UINT8_MAX};
+        greys.palette.colours[grey] = rgba_grey(grey);
     }
     struct mask mask = mask_of(&greys, inverted);
     mask_repaint(&mask, saved, edit);
