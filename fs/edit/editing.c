@@ -69,10 +69,8 @@ static void close_editor(struct editor *editor)
     spool_put(editor->overflow_spool);
     store_put(editor->overflow.store);
 
-    if (editor->journal.store && !editor->journal_has_news && !editor_has_original(editor)) {
-        struct path journal = journal_path(editor->state.folder, editor->journal.generation);
-        unlink(journal.text);
-    }
+    if (editor->journal.store && !editor->journal_has_news && !editor_has_original(editor))
+        journal_remove(editor->state.folder, editor->journal.generation);
     store_put(editor->journal.store);
     state_close(&editor->state);
     archive_put(editor->on_disk);

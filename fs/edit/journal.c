@@ -234,3 +234,26 @@ int journal_read(struct journal *journal, json_t **record, struct error *error)
         journal->size = start + payload_size + json_size;
     return status;
 }
+
+int journal_open(struct store_pool *stores, const char *folder, uint64_t generation,
+                 enum store_use use, struct journal *journal, json_t **header, struct error *error)
+{
+    struct path path = journal_path(folder, generation);
+    *journal = (struct journal){.generation = generation};
+    *header = NULL;
+    int status = store_open(stores, path.text, use, &journal->store, error);
+    if (status != 0)
+        return fail_within(error, status, "%s", path.text);
+    return journal_read(journal, header, error);
+}
+
+bool journal_holds_edits(const struct journal *journal, const json_t *header)
+{
+    return journal->size < store_data(journal->store).size || json_object_get(header, "pending");
+}
+
+void journal_remove(const char *state_folder, uint64_t generation)
+{
+    struct path path = journal_path(state_folder, generation);
+    unlink(path.text);
+}

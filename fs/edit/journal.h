@@ -26,6 +26,16 @@ int journal_create(const struct state *state, struct store_pool *stores, uint64_
                    const struct stat *archive, json_t *header, struct journal *out,
                    struct error *error);
 
+/* Opens one and reads its header: EBADMSG or ENODATA if it has none. Release the store and the
+ * header whatever the result. */
+int journal_open(struct store_pool *stores, const char *folder, uint64_t generation,
+                 enum store_use use, struct journal *journal, json_t **header, struct error *error);
+
+/* For one that was just opened: whether it has more than a header without pending items. */
+bool journal_holds_edits(const struct journal *journal, const json_t *header);
+
+void journal_remove(const char *state_folder, uint64_t generation);
+
 /* 0 if the header belongs to that file, ESTALE if to another, EPROTO if to a later relicfs. */
 int journal_check_header(const json_t *header, const struct store *archive, struct error *error);
 

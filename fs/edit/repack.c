@@ -123,12 +123,6 @@ static int keep_original(struct editor *editor, bool *made, struct error *error)
     return keep_old_file(editor, STATE_ORIGINAL, error);
 }
 
-static void remove_journal(const struct editor *editor, uint64_t generation)
-{
-    struct path path = journal_path(editor->state.folder, generation);
-    unlink(path.text);
-}
-
 /* Goes on with `fresh`, and returns the generation that it replaces. */
 static uint64_t adopt_journal(struct editor *editor, struct journal fresh)
 {
@@ -188,7 +182,7 @@ static int rename_into_place(struct editor *editor, struct successor *next, stru
     if (status == 0 && rename(path.text, volume->real_path) != 0)
         status = fail_errno(error, "cannot replace the archive");
     if (status != 0 && next->journal.store) {
-        remove_journal(editor, next->journal.generation);
+        journal_remove(editor->state.folder, next->journal.generation);
         store_put(next->journal.store);
     }
     return status;
@@ -209,7 +203,7 @@ static int adopt_successor(struct editor *editor, const struct successor *next, 
     struct path folder = path_folder(volume->real_path);
     int status = disk_sync(folder.text, error);
     if (status == 0)
-        remove_journal(editor, old_generation);
+        journal_remove(editor->state.folder, old_generation);
     return status;
 }
 
@@ -257,7 +251,7 @@ static int renew_journal(struct editor *editor, struct error *error)
                                 editor->journal.archive_hash, &fresh, error);
     if (status != 0)
         return status;
-    remove_journal(editor, adopt_journal(editor, fresh));
+    journal_remove(editor->state.folder, adopt_journal(editor, fresh));
     return archive_keep_store(editor->on_disk, fresh.store, error);
 }
 
