@@ -2,10 +2,10 @@
 
 #include "formats/core/limits.h"
 #include "fs/edit/disk.h"
-#include "fs/edit/editing.h"
 #include "fs/edit/remarks.h"
 #include "fs/edit/repack.h"
 #include "fs/edit/save.h"
+#include "fs/edit/schedule.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -218,7 +218,7 @@ void draft_close(struct draft *draft, bool abandoned)
         refuse_unfinished(draft, &error);
     LIST_REMOVE(draft, link);
     if (repack_is_needed(editor))
-        editing_schedule(editor->editing, editor);
+        schedule_repack(editor->schedule, editor);
     pthread_mutex_unlock(&editor->mutex);
 
     close(draft->descriptor);

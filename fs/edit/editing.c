@@ -1,16 +1,14 @@
 #include "fs/edit/editing.h"
 
-#include "fs/edit/draft.h"
 #include "fs/edit/lock.h"
 #include "fs/edit/record.h"
 #include "fs/edit/recover.h"
 #include "fs/edit/repack.h"
+#include "fs/edit/schedule.h"
 #include "fs/edit/settle.h"
 
 #include <stdlib.h>
 #include <unistd.h>
-
-#define PAUSE_SECONDS 2
 
 struct editing {
     struct game *game;
@@ -21,11 +19,7 @@ struct editing {
     LIST_HEAD(, editor) editors;
     size_t editor_count;
 
-    pthread_mutex_t timer_mutex; /* guards the rest; may be taken with an editor's held */
-    pthread_cond_t timer_news;
-    TAILQ_HEAD(, editor) due; /* soonest first */
-    bool timer_runs;
-    pthread_t timer;
+    struct schedule schedule;
 };
 
 /* Root may write anywhere, but a file without write bits is meant to be left alone. */
@@ -118,7 +112,7 @@ static int open_editor(struct editing *editing, struct volume *volume, struct er
     if (!editor)
         return fail_memory(error);
     editor->volume = volume;
-    editor->editing = editing;
+    editor->schedule = &editing->schedule;
     editor->unpacked = json_object();
     editor->remarks = json_object();
     pthread_mutex_init(&editor->mutex, NULL);
@@ -233,9 +227,7 @@ int editing_begin(struct game *game, struct editing_settings settings, struct ed
     editing->game = game;
     editing->settings = settings;
     pthread_mutex_init(&editing->mutex, NULL);
-    pthread_mutex_init(&editing->timer_mutex, NULL);
-    pthread_cond_init(&editing->timer_news, NULL);
-    TAILQ_INIT(&editing->due);
+    schedule_init(&editing->schedule);
 
     int status = 0;
     if (settings.detached_folder)
@@ -250,90 +242,16 @@ int editing_begin(struct game *game, struct editing_settings settings, struct ed
     return status;
 }
 
-static void leave_queue(struct editing *editing, struct editor *editor)
-{
-    if (editor->is_due)
-        TAILQ_REMOVE(&editing->due, editor, due_link);
-    editor->is_due = false;
-}
-
-void editing_schedule(struct editing *editing, struct editor *editor)
-{
-    pthread_mutex_lock(&editing->timer_mutex);
-    if (editing->timer_runs) {
-        if (TAILQ_EMPTY(&editing->due))
-            pthread_cond_signal(&editing->timer_news);
-        leave_queue(editing, editor);
-        clock_gettime(CLOCK_MONOTONIC, &editor->due);
-        editor->due.tv_sec += PAUSE_SECONDS;
-        editor->is_due = true;
-        TAILQ_INSERT_TAIL(&editing->due, editor, due_link);
-    }
-    pthread_mutex_unlock(&editing->timer_mutex);
-}
-
-static bool has_come(struct timespec moment)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec != moment.tv_sec ? now.tv_sec > moment.tv_sec : now.tv_nsec >= moment.tv_nsec;
-}
-
-/* An editor that is passed over is scheduled again when its draft is closed. */
-static void repack_when_idle(struct editor *editor)
-{
-    struct error error;
-    pthread_mutex_lock(&editor->mutex);
-    if (repack_is_needed(editor) && !draft_any_of_entry(editor) && repack_now(editor, &error) != 0)
-        problems_log(&editor->volume->game->problems, "%s: not repacked: %s", editor->volume->label,
-                     error.message);
-    pthread_mutex_unlock(&editor->mutex);
-}
-
-static void *run_timer(void *context)
-{
-    struct editing *editing = context;
-    pthread_mutex_lock(&editing->timer_mutex);
-    while (editing->timer_runs) {
-        struct editor *editor = TAILQ_FIRST(&editing->due);
-        struct timespec due = editor ? editor->due : (struct timespec){0};
-        if (!editor) {
-            pthread_cond_wait(&editing->timer_news, &editing->timer_mutex);
-        } else if (!has_come(due)) {
-            pthread_cond_clockwait(&editing->timer_news, &editing->timer_mutex, CLOCK_MONOTONIC,
-                                   &due);
-        } else {
-            leave_queue(editing, editor);
-            pthread_mutex_unlock(&editing->timer_mutex);
-            repack_when_idle(editor);
-            pthread_mutex_lock(&editing->timer_mutex);
-        }
-    }
-    pthread_mutex_unlock(&editing->timer_mutex);
-    return NULL;
-}
-
 int editing_start_timer(struct editing *editing, struct error *error)
 {
-    editing->timer_runs = true;
-    errno = pthread_create(&editing->timer, NULL, run_timer, editing);
-    if (errno == 0)
-        return 0;
-    editing->timer_runs = false;
-    return fail_errno(error, "cannot start a thread");
+    return schedule_start(&editing->schedule, error);
 }
 
 void editing_end(struct editing *editing)
 {
     if (!editing)
         return;
-    pthread_mutex_lock(&editing->timer_mutex);
-    bool timer_ran = editing->timer_runs;
-    editing->timer_runs = false;
-    pthread_cond_signal(&editing->timer_news);
-    pthread_mutex_unlock(&editing->timer_mutex);
-    if (timer_ran)
-        pthread_join(editing->timer, NULL);
+    schedule_destroy(&editing->schedule);
 
     for (struct editor *editor = LIST_FIRST(&editing->editors), *next = NULL; editor;
          editor = next) {
@@ -343,7 +261,5 @@ void editing_end(struct editing *editing)
     }
     locks_release(&editing->locks);
     pthread_mutex_destroy(&editing->mutex);
-    pthread_mutex_destroy(&editing->timer_mutex);
-    pthread_cond_destroy(&editing->timer_news);
     free(editing);
 }

@@ -36,7 +36,6 @@ bool editing_commit(struct editing *editing, struct buffer *complaints);
 
 /* From now on, repacks an archive once it has been left alone for a moment. */
 int editing_start_timer(struct editing *editing, struct error *error);
-void editing_schedule(struct editing *editing, struct editor *editor);
 
 /* For a reader: warns of each archive whose journal holds edits that it will not see. */
 void editing_warn_of_journals(struct game *game);

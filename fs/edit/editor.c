@@ -2,8 +2,8 @@
 
 #include "formats/core/limits.h"
 #include "fs/edit/disk.h"
-#include "fs/edit/editing.h"
 #include "fs/edit/record.h"
+#include "fs/edit/schedule.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -308,7 +308,7 @@ static void publish(struct editor *editor, struct transaction *transaction,
     if (!prepared->archive)
         return;
     editor_note_unpacked(editor, transaction->history);
-    editing_schedule(editor->editing, editor);
+    schedule_repack(editor->schedule, editor);
 }
 
 void editor_note_unpacked(struct editor *editor, const json_t *history)

@@ -12,9 +12,9 @@
 
 struct editor {
     struct volume *volume;
-    struct editing *editing;
+    struct schedule *schedule;
     LIST_ENTRY(editor) link;      /* guarded by the editing's mutex */
-    TAILQ_ENTRY(editor) due_link; /* this and the next two by its timer's */
+    TAILQ_ENTRY(editor) due_link; /* this and the next two by the schedule's */
     bool is_due;
     struct timespec due;
 

@@ -3,6 +3,8 @@
 
 #include "fs/edit/editor.h"
 
+struct editing;
+
 /* Replaces any earlier remark on `path` with the edit's notes, or with nothing. */
 void remark_accepted(struct editor *editor, const char *path, struct edit *edit);
 
