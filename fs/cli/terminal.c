@@ -11,7 +11,7 @@
 
 static atomic_bool progress_shows;
 
-void terminal_end_progress(void)
+static void end_progress(void)
 {
     if (atomic_exchange(&progress_shows, false))
         fputs(ERASE_LINE, stderr);
@@ -23,7 +23,7 @@ static void print_line(FILE *stream, const char *prefix, const char *format, va_
     struct buffer printable = {0};
     buffer_vprintf(&text, format, arguments);
     name_make_printable(buffer_text(&text), &printable);
-    terminal_end_progress();
+    end_progress();
     fprintf(stream, "%s%s\n", prefix, buffer_text(&printable));
     buffer_destroy(&text);
     buffer_destroy(&printable);
@@ -70,7 +70,7 @@ void terminal_losses(const json_t *report, const json_t *earlier)
 
 int terminal_outcome(int status, const struct error *error)
 {
-    terminal_end_progress();
+    end_progress();
     if (status != 0)
         terminal_complain("%s", error->message);
     return status == 0 ? EXIT_DONE : EXIT_FAILED;

@@ -22,4 +22,3 @@ void terminal_problem(enum severity severity, const char *message);
 
 /* A line that rewrites itself, if standard error is a terminal. The next message removes it. */
 void terminal_progress(const char *label, size_t files_done);
-void terminal_end_progress(void);
