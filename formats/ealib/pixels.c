@@ -1,7 +1,6 @@
 #include "formats/ealib/pixels.h"
 
 #include "formats/ealib/member.h"
-#include "formats/picture/bits.h"
 #include "formats/picture/match.h"
 
 #include <inttypes.h>

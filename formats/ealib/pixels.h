@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/core/edit.h"
+#include "formats/picture/bits.h"
 #include "formats/picture/canvas.h"
 
 #define IMMORTAL_PIXEL_BITS 4
@@ -21,8 +22,8 @@ static inline void pixels_unpack(const uint8_t *restrict packed, unsigned bits, 
             out[done + 1] = *pair & 0x0F;
         }
     }
-    for (size_t bit = (first + done) * bits; done < count; done++, bit += bits)
-        out[done] = (uint8_t)((packed[bit / 8] << bit % 8 & 0xFF) >> (8 - bits));
+    for (; done < count; done++)
+        out[done] = bits_get(packed, bits, first + done);
 }
 
 /* The reverse, leaving other bits alone. Undrawn pixels become 0. */
