@@ -96,10 +96,12 @@ static int choose_point(const struct arguments *arguments, struct mount *mount, 
 static int inspect_some(struct game *game, struct error *error)
 {
     enum {
-        FILES_MAX = 16
+        FILES_MAX = 256,
+        ARCHIVES_MAX = 16
     };
     size_t seen = 0;
-    for (struct source *source = game->root; source && seen < FILES_MAX;
+    size_t opened = 0;
+    for (struct source *source = game->root; source && seen < FILES_MAX && opened < ARCHIVES_MAX;
          source = source_next(game->root, source)) {
         struct volume *volume = source->is_folder ? NULL : game_volume(game, source);
         const struct archive *archive = NULL;
@@ -107,6 +109,7 @@ static int inspect_some(struct game *game, struct error *error)
         if (!volume || !volume_is_archive(volume) || volume_archive(volume, &archive, error) != 0)
             continue;
         archive_put(archive);
+        opened++;
         int status = volume_inspect(volume, error);
         if (status != 0)
             return fail_within(error, status, "%s", volume->label);

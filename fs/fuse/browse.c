@@ -55,7 +55,7 @@ static void get_attributes(fuse_req_t request, fuse_ino_t id, struct fuse_file_i
 
 static void check_access(fuse_req_t request, fuse_ino_t id, int mask)
 {
-    struct facts facts = openings_facts(filesystem_of(request), node_of(request, id));
+    struct facts facts = openings_facts(filesystem_of(request), node_of(request, id), NULL);
     bool denied = ((mask & W_OK) && !facts.writable) || ((mask & X_OK) && !facts.is_folder);
     fuse_reply_err(request, denied ? EACCES : 0);
 }

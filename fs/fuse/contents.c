@@ -95,7 +95,7 @@ static void open_changing(fuse_req_t request, fuse_ino_t id, struct fuse_file_in
     bool writes = (file->flags & O_ACCMODE) != O_RDONLY;
     int status =
         writes ? openings_write(filesystem, node, fuse_req_ctx(request)->pid, file->flags & O_TRUNC)
-               : openings_read(filesystem, node);
+               : openings_read(filesystem, node, fuse_req_ctx(request)->pid);
     file->fh = writes;
     file->noflush = !writes;
     if (status != 0)
@@ -122,12 +122,7 @@ static void read_changing(fuse_req_t request, fuse_ino_t id, size_t size, off_t 
     struct filesystem *filesystem = filesystem_of(request);
     struct node *node = node_of(request, id);
     /* A handle of our own: the kernel may release the file as soon as it has the reply. */
-    int status = openings_read(filesystem, node);
-    if (status != 0) {
-        fuse_reply_err(request, -status);
-        return;
-    }
-    const struct opening *opening = openings_of(filesystem, node);
+    const struct opening *opening = openings_hold(filesystem, node);
     if (opening->draft)
         read_draft(request, opening->draft, size, (uint64_t)offset);
     else

@@ -8,15 +8,17 @@
 
 struct fuse_entry_param filesystem_entry(struct filesystem *filesystem, struct node *node)
 {
-    struct facts facts = openings_facts(filesystem, node);
+    bool are_final = false;
+    struct facts facts = openings_facts(filesystem, node, &are_final);
     /* On a read-only mount the mount itself refuses, and copies come out fit for editing. */
     mode_t mode = facts.writable || !filesystem->editing ? 0644 : 0444;
     bool is_constant = !filesystem->editing || (!node->is_inside && facts.is_folder);
-    double timeout = is_constant ? LONG_SECONDS : 0;
+
     return (struct fuse_entry_param){
         .ino = nodes_id_of(&filesystem->nodes, node),
-        .attr_timeout = timeout,
-        .entry_timeout = timeout,
+        /* Changed content gets a new inode, so only names need asking about again. */
+        .attr_timeout = is_constant || are_final ? LONG_SECONDS : 0,
+        .entry_timeout = is_constant ? LONG_SECONDS : 0,
         .attr = {.st_ino = node->number,
                  .st_mode = facts.is_folder ? S_IFDIR | 0755 : S_IFREG | mode,
                  .st_nlink = 1,

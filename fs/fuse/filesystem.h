@@ -25,7 +25,7 @@ struct filesystem {
     struct reservation {
         bool is_used;
         pid_t thread;
-        uint64_t key; /* of the name that it wants to write to; see openings.h */
+        uint64_t key; /* of the name that it is opening; see openings.h */
     } reservations[RESERVATIONS_MAX];
     size_t next_reservation;
     LIST_HEAD(, open_folder) open_folders;

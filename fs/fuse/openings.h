@@ -3,7 +3,8 @@
  * All who have one inode open share its pages in the kernel, so they share one opening: the bytes
  * as they were when the first reader came, or a writer's draft. A writer therefore gets an inode of
  * its own. Its open is answered with ESTALE, upon which the kernel looks the name up again, and
- * that lookup is given an unlisted node. Readers thus never see half a save. */
+ * that lookup is given an unlisted node. Readers thus never see half a save. A reader whose file
+ * is edited between lookup and open is sent back likewise. */
 #pragma once
 
 #include "fs/edit/draft.h"
@@ -16,7 +17,7 @@ struct opening {
 };
 
 /* Each success is ended by openings_close(). */
-int openings_read(struct filesystem *filesystem, struct node *node);
+int openings_read(struct filesystem *filesystem, struct node *node, pid_t thread);
 int openings_write(struct filesystem *filesystem, struct node *node, pid_t thread, bool truncate);
 
 /* Gives a node a draft, which it takes over whatever the result. */
@@ -24,17 +25,21 @@ int openings_adopt(struct filesystem *filesystem, struct node *node, struct draf
 
 void openings_close(struct filesystem *filesystem, struct node *node);
 
-/* The opening of a node that the caller has open. */
+/* One more handle on a node that the caller has open. */
+const struct opening *openings_hold(struct filesystem *filesystem, struct node *node);
+
+/* The opening of such a node. */
 struct opening *openings_of(struct filesystem *filesystem, const struct node *node);
 
-/* The node's facts, with its draft's size if it has one. */
-struct facts openings_facts(struct filesystem *filesystem, const struct node *node);
+/* The node's facts, with its draft's size if it has one. `are_final` may be NULL. */
+struct facts openings_facts(struct filesystem *filesystem, const struct node *node,
+                            bool *are_final);
 
 /* A reference to the node of a new file that is still being written, or NULL. */
 struct node *openings_find_showing(struct filesystem *filesystem, const struct node *parent,
                                    const char *name);
 
-/* Whether this thread's lookup comes from an open for writing that was sent back. */
+/* Whether this thread's lookup comes from an open that was sent back. */
 bool openings_is_reserved(struct filesystem *filesystem, pid_t thread, const struct node *parent,
                           const char *name);
 

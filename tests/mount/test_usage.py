@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from archives import lbx_archive
-from driver import RELICFS, TIMEOUT, relicfs, require_fuse, run, unavailable
+from driver import RELICFS, TIMEOUT, plain_relicfs, relicfs, require_fuse, run, unavailable
 
 GOOD = lbx_archive([b"first", b"second"])
 NOBODY = 65534
@@ -192,6 +192,18 @@ def test_an_ordinary_user_mounts(as_nobody):
     line = "./relicfs A.LBX >&2; trap './relicfs unmount A.LBX.mnt' EXIT; cat A.LBX.mnt/raw/*"
     assert as_nobody(line).stdout == "firstsecond"
     assert as_nobody("ls").stdout.split() == ["A.LBX", "relicfs"]
+
+
+def test_a_mount_goes_through_fusermount3_when_the_system_call_is_denied(mount):
+    """The way that an ordinary user's mount takes, which can thus be tried as root too."""
+    source = shutil.copy("A.LBX", "with, a comma.LBX")
+    run("strace", "-o", "log", "-e", "trace=mount", "-e", "inject=mount:error=EPERM",
+        plain_relicfs(), source, "point")
+    try:
+        assert "INJECTED" in Path("log").read_text()
+        assert Path("point/raw/001.bin").read_bytes() == b"second"
+    finally:
+        relicfs("unmount", "point")
 
 
 def test_an_ordinary_user_is_told_of_a_closed_device(as_nobody):
