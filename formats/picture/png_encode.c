@@ -2,8 +2,6 @@
 #include "formats/picture/png.h"
 #include "formats/picture/png_chunks.h"
 
-#include <stdlib.h>
-
 enum {
     CHUNK_LENGTH_BYTES = 4,
     CHUNK_TYPE_BYTES = 4,
@@ -71,11 +69,21 @@ void png_add_header(const struct picture *picture, struct buffer *out)
         add_palette(&picture->palette, out);
 }
 
+static inline uint8_t distance(uint8_t a, uint8_t b)
+{
+    uint8_t high = a > b ? a : b;
+    uint8_t low = a > b ? b : a;
+    return (uint8_t)(high - low);
+}
+
+/* All in bytes, so that the compiler can do sixteen at once. If both neighbours lie on one side of
+ * the corner, its distance is the sum of the other two, and it never wins. */
 static inline uint8_t paeth_prediction(uint8_t left, uint8_t above, uint8_t corner)
 {
-    int16_t to_left = (int16_t)abs(above - corner);
-    int16_t to_above = (int16_t)abs(left - corner);
-    int16_t to_corner = (int16_t)abs(left + above - 2 * corner);
+    uint8_t to_left = distance(above, corner);
+    uint8_t to_above = distance(left, corner);
+    uint8_t same_side = (above < corner) == (left < corner) ? UINT8_MAX : 0;
+    uint8_t to_corner = distance(to_left, to_above) | same_side;
     uint8_t nearer = to_above <= to_corner ? above : corner;
     return to_left <= (to_above <= to_corner ? to_above : to_corner) ? left : nearer;
 }
