@@ -1,7 +1,5 @@
 #include "formats/disciples/dialog_text.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 enum {
     COORDINATE_DIGITS_MAX = 6,
     CONTROLS_MAX = 2000,
@@ -83,9 +81,7 @@ static bool parse_part(struct bytes line, struct dialog_part *out)
 
 struct line_reader dialog_text_lines(struct bytes file)
 {
-    const size_t mark_size = strlen(BYTE_ORDER_MARK);
-    bool marked = bytes_match(file, 0, BYTE_ORDER_MARK, mark_size);
-    return (struct line_reader){.rest = marked ? bytes_after(file, mark_size) : file};
+    return (struct line_reader){.rest = text_skip_byte_order_mark(file)};
 }
 
 bool dialog_text_recognise(struct bytes head)

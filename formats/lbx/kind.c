@@ -2,6 +2,7 @@
 
 #include "formats/lbx/font.h"
 #include "formats/lbx/palette_entry.h"
+#include "formats/sound/wav.h"
 
 #define WAV_SIGNATURE_BYTES 12
 #define SOUND_PREFIX_BYTES 16
@@ -10,7 +11,7 @@
 
 static bool is_wav(struct bytes head)
 {
-    return HAS_TEXT(head, 0, "RIFF") && HAS_TEXT(head, 8, "WAVE");
+    return wav_has_signature(head);
 }
 
 static bool is_voc(struct bytes head)

@@ -50,9 +50,14 @@ static int parse_format(struct bytes chunk, struct pcm_format *out, struct error
     return 0;
 }
 
+bool wav_has_signature(struct bytes head)
+{
+    return bytes_match(head, 0, "RIFF", 4) && bytes_match(head, CHUNK_HEADER_BYTES, "WAVE", 4);
+}
+
 int wav_parse(struct bytes file, struct pcm *out, struct error *error)
 {
-    if (!bytes_match(file, 0, "RIFF", 4) || !bytes_match(file, CHUNK_HEADER_BYTES, "WAVE", 4))
+    if (!wav_has_signature(file))
         return fail(error, EINVAL, "not a WAV file");
     struct cursor cursor = {.bytes = file, .position = RIFF_HEADER_BYTES};
     struct bytes format = {0};

@@ -3,6 +3,8 @@
 
 #include "formats/sound/pcm.h"
 
+bool wav_has_signature(struct bytes head);
+
 /* `out` points into `file`. EINVAL if it is no WAV file, is cut, or is compressed. */
 int wav_parse(struct bytes file, struct pcm *out, struct error *error);
 

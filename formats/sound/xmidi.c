@@ -113,7 +113,7 @@ static int compare_events(const void *left, const void *right)
     const struct ordered_event *a = left;
     const struct ordered_event *b = right;
     if (a->event.tick != b->event.tick)
-        return a->event.tick < b->event.tick ? -1 : 1;
+        return compare_u64(a->event.tick, b->event.tick);
     return compare_u64(a->order, b->order);
 }
 

@@ -5,10 +5,15 @@
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define EXCERPT_BYTES 40
 
+struct bytes text_skip_byte_order_mark(struct bytes file)
+{
+    size_t size = strlen(BYTE_ORDER_MARK);
+    return bytes_match(file, 0, BYTE_ORDER_MARK, size) ? bytes_after(file, size) : file;
+}
+
 int saved_text_check(struct bytes file, struct bytes *text, struct error *error)
 {
-    if (bytes_match(file, 0, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-        file = bytes_after(file, strlen(BYTE_ORDER_MARK));
+    file = text_skip_byte_order_mark(file);
     for (struct line_reader reader = {.rest = file}; line_next(&reader);) {
         for (struct bytes rest = reader.line; rest.size;) {
             struct character character = utf8_first(rest);

@@ -3,6 +3,8 @@
 
 #include "formats/text/utf8.h"
 
+struct bytes text_skip_byte_order_mark(struct bytes file);
+
 /* Gives the text without its byte order mark. EINVAL, with the line, if it is not UTF-8. */
 int saved_text_check(struct bytes file, struct bytes *text, struct error *error);
 

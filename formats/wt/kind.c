@@ -1,11 +1,11 @@
 #include "formats/wt/kind.h"
 
 #include "formats/picture/png.h"
+#include "formats/sound/wav.h"
 #include "formats/text/names.h"
 #include "formats/wt/pcx.h"
 
 enum {
-    RIFF_TYPE_AT = 8,
     TGA_HEADER_BYTES = 18,
     TGA_MAP_TYPE_AT = 1,
     TGA_IMAGE_TYPE_AT = 2,
@@ -47,7 +47,7 @@ const struct wt_kind *wt_kind_of_head(struct bytes head)
     for (size_t i = 0; i < COUNT_OF(signatures); i++)
         if (bytes_match(head, 0, signatures[i].bytes, signatures[i].size))
             return signatures[i].kind;
-    if (bytes_match(head, 0, "RIFF", 4) && bytes_match(head, RIFF_TYPE_AT, "WAVE", 4))
+    if (wav_has_signature(head))
         return &wav;
     return pcx_has_signature(head) ? &wt_kind_pcx : &wt_kind_data;
 }
