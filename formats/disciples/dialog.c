@@ -179,21 +179,8 @@ static struct drawing foresee(const struct archive *archive, const struct item *
                             .height = (uint32_t)dialog.frame.box.bottom};
 }
 
-static int describe(const struct archive *archive, const struct item *item, json_t *object,
-                    struct error *error)
-{
-    struct dialog dialog;
-    int status = get_dialog(archive, item, &dialog, error);
-    if (status)
-        return status;
-    json_t *fields =
-        json_pack("{si si}", "width", dialog.frame.box.right, "height", dialog.frame.box.bottom);
-    return describe_fields(object, fields, error);
-}
-
 /* The selector is the dialog's place in the list. */
-static const struct item_type preview_type = {
-    .kind = "dialog", .draw = draw, .foresee = foresee, .describe = describe};
+static const struct item_type preview_type = {.kind = "dialog", .draw = draw, .foresee = foresee};
 
 static int list_dialog(struct bytes name, uint32_t number, struct listing *listing,
                        struct error *error)
