@@ -11,7 +11,7 @@ static const struct command commands[] = {
     {"unmount", command_unmount, "", 1, 1, "unmount MOUNTPOINT"},
     {"commit", command_commit, "", 1, 1, "commit MOUNTPOINT"},
     {"status", command_status, "J", 1, 1, "status [--json] MOUNTPOINT"},
-    {"revert", command_revert, "o", 1, 1, "revert PATH"},
+    {"revert", command_revert, "o", 1, 1, "revert [-o OPT,...] PATH"},
     {"extract", command_extract, "Lo", 2, 2, "extract [--only VIEW,...] [-o OPT,...] SOURCE DIR"},
     {"pack", command_pack, "ONo", 2, 2,
      "pack [--output NEW | --new FORMAT] [-o OPT,...] DIR TARGET"},
