@@ -71,12 +71,20 @@ static uint64_t glyph_start(const struct lbx_font_family *family, struct bytes e
            (family->offset_bytes == sizeof(uint16_t) ? get_le16(at) : get_le32(at));
 }
 
+/* The smallest font of Master of Orion II is reported to have rubbish past ASCII. */
+static bool may_be_rubbish(const struct lbx_font_family *family, uint32_t number)
+{
+    return family == &moo2_family && number > INT8_MAX && number < family->glyph_count;
+}
+
 static bool has_glyphs(const struct lbx_font_family *family, struct lbx_front *front)
 {
     if (!lbx_front_reach(front, family->glyphs_at + 1))
         return false;
     bool any = false;
     for (uint32_t number = 0; number < slot_count(family); number++) {
+        if (may_be_rubbish(family, number))
+            continue;
         if (glyph_start(family, front->bytes, number) > front->entry.size)
             return false;
         any |= front->bytes.at[family->widths_at + number] != 0;
@@ -149,7 +157,7 @@ static size_t decode_glyph(const struct lbx_font_family *family, struct bytes en
     out->height = lbx_font_height(family, entry, number / family->glyph_count);
     memset(out->pixels, 0, out->height * sizeof out->pixels[0]);
     size_t start = glyph_start(family, entry, number);
-    if (out->width == 0 || start < family->glyphs_at)
+    if (out->width == 0 || start < family->glyphs_at || start > entry.size)
         return 0;
     struct cursor cursor = {.bytes = entry, .position = start};
     uint32_t line_count = family->by_column ? out->width : out->height;
@@ -165,8 +173,7 @@ int lbx_glyph_read(const struct lbx_font_family *family, struct bytes entry,
     uint32_t number = slot_number(family, slot);
     if (decode_glyph(family, entry, number, out) || out->width == 0)
         return 0;
-    /* The smallest font of Master of Orion II is reported to have rubbish past ASCII. */
-    if (family == &moo2_family && slot.font == 0 && slot.glyph > INT8_MAX) {
+    if (may_be_rubbish(family, number)) {
         out->width = 0;
         return 0;
     }

@@ -2,6 +2,7 @@
 
 #include "formats/lbx/container.h"
 #include "formats/lbx/kind.h"
+#include "formats/lbx/palette_rules.h"
 
 #include <strings.h>
 
@@ -13,6 +14,13 @@ static const struct {
     [LBX_GAME_MOM] = {"mom", 9, "WIZARDS.LBX"},
     [LBX_GAME_MOO1] = {"moo1", 13, "STARMAP.LBX"},
     [LBX_GAME_MOO2] = {"moo2", 14, "BUFFER0.LBX"},
+};
+
+/* The archives of Master of Orion whose names Master of Magic does not use. */
+static const char *const orion_names[] = {
+    "COLONIES", "COUNCIL", "DESIGN",   "DIPLOMAT", "EMBASSY",  "FIRING",   "INTRO2",  "LANDING",
+    "MISSILE",  "NEBULA",  "NEWSCAST", "PLANETS",  "REQD",     "RESEARCH", "SCREENS", "SHIPS",
+    "SHIPS2",   "SPACE",   "SPIES",    "STARMAP",  "STARVIEW", "TECHNO",   "V11",     "WINLOSE",
 };
 
 /* Sets of games, a bit for each. */
@@ -98,6 +106,14 @@ static uint32_t sibling_entry_count(const struct archive *archive, const char *n
     return count;
 }
 
+static bool has_orion_name(const struct archive *archive)
+{
+    for (size_t i = 0; i < COUNT_OF(orion_names); i++)
+        if (lbx_is_named_after(archive->name, orion_names[i]))
+            return true;
+    return false;
+}
+
 /* The archive's own entries come before its siblings, since it may lie in another game's folder. */
 static enum lbx_game detect_game(const struct archive *archive)
 {
@@ -115,7 +131,9 @@ static enum lbx_game detect_game(const struct archive *archive)
     const struct lbx_container *container = archive->container;
     bool has_newer_header = archive->entry_count > LBX_MOM_ENTRIES_MAX ||
                             (container->offsets[0] == LBX_MOO2_HEADER_BYTES && !container->labels);
-    return possible & NEWER_GAME && has_newer_header ? LBX_GAME_MOO2 : LBX_GAME_MOM;
+    if (possible & NEWER_GAME && has_newer_header)
+        return LBX_GAME_MOO2;
+    return possible >> LBX_GAME_MOO1 & 1 && has_orion_name(archive) ? LBX_GAME_MOO1 : LBX_GAME_MOM;
 }
 
 static int make_game(const void *archive, struct buffer *out, struct error *error)

@@ -6,25 +6,25 @@
 #include <stdlib.h>
 #include <strings.h>
 
-/* Whether the file is MAINMENU.LBX itself, or a copy such as MAINMENU.OLD or "mainmenu (2).lbx". */
-static bool is_named_after(const char *file, const char *original)
+bool lbx_is_named_after(const char *file, const char *original)
 {
     size_t length = strcspn(original, ".");
     return strncasecmp(file, original, length) == 0 && strchr(". _-(~", file[length]);
 }
 
+/* The name comes first: the wizards' archives are built alike, and not all have been seen. */
 static const char *original_name(const struct archive *archive,
                                  const struct lbx_palette_table *table)
 {
+    for (const struct lbx_palette_rule *rule = table->rules; rule->archive; rule++)
+        if (lbx_is_named_after(archive->name, rule->archive))
+            return rule->archive;
     for (size_t i = 0; i < table->likeness_count; i++) {
         const struct lbx_likeness *likeness = &table->likenesses[i];
         if (archive->entry_count == likeness->entry_count &&
             strcmp(lbx_label_of(archive, 1)->name, likeness->second_label) == 0)
             return likeness->archive;
     }
-    for (const struct lbx_palette_rule *rule = table->rules; rule->archive; rule++)
-        if (is_named_after(archive->name, rule->archive))
-            return rule->archive;
     return NULL;
 }
 

@@ -10,3 +10,6 @@ struct lbx_palette_choice {
 };
 
 struct lbx_palette_choice lbx_palette_choose(const struct archive *archive, uint32_t index);
+
+/* Whether the file is MAINMENU.LBX itself, or a copy such as MAINMENU.OLD or "mainmenu (2).lbx". */
+bool lbx_is_named_after(const char *file, const char *original);

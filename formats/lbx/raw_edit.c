@@ -6,10 +6,10 @@
 
 #include <inttypes.h>
 
-static int check_tiles(const struct lbx_sighting *old, const struct lbx_sighting *new,
+static int check_tiles(const struct lbx_sighting *old, const struct lbx_sighting *now,
                        struct error *error)
 {
-    if (new->kind == LBX_KIND_TILES &&new->image.frame_count >= old->image.frame_count)
+    if (now->kind == LBX_KIND_TILES && now->image.frame_count >= old->image.frame_count)
         return 0;
     return fail(error, EINVAL,
                 "the game finds terrain tiles by their place in the file, so the entry must keep "
@@ -17,15 +17,13 @@ static int check_tiles(const struct lbx_sighting *old, const struct lbx_sighting
                 old->image.frame_count, LBX_TILE_BYTES);
 }
 
-static int check_table(const struct lbx_sighting *old, const struct lbx_sighting *new,
+static int check_table(const struct lbx_sighting *old, const struct lbx_sighting *now,
                        uint64_t new_size, struct error *error)
 {
     uint16_t count = get_le16(old->head + LBX_TABLE_COUNT_AT);
     uint16_t record_size = get_le16(old->head + LBX_TABLE_RECORD_SIZE_AT);
-    if (new->kind == LBX_KIND_TABLE &&
-        get_le16(new->head + LBX_TABLE_COUNT_AT) >=
-                count &&get_le16(new->head + LBX_TABLE_RECORD_SIZE_AT) ==
-            record_size)
+    if (now->kind == LBX_KIND_TABLE && get_le16(now->head + LBX_TABLE_COUNT_AT) >= count &&
+        get_le16(now->head + LBX_TABLE_RECORD_SIZE_AT) == record_size)
         return 0;
     return fail(error, EINVAL,
                 "the game quits unless this entry is a table of at least %u records of %u bytes, "
@@ -33,22 +31,22 @@ static int check_table(const struct lbx_sighting *old, const struct lbx_sighting
                 count, record_size, new_size);
 }
 
-static void note_change_of_shape(const struct lbx_sighting *old, const struct lbx_sighting *new,
+static void note_change_of_shape(const struct lbx_sighting *old, const struct lbx_sighting *now,
                                  struct edit *edit)
 {
     if (old->kind == LBX_KIND_RAW || old->kind == LBX_KIND_EMPTY)
         return;
     const struct lbx_image_header *was = &old->image;
-    const struct lbx_image_header *now = &new->image;
-    if (new->kind != old->kind)
+    const struct lbx_image_header *is = &now->image;
+    if (now->kind != old->kind)
         edit_note(edit, "the game expects this entry to stay the same kind of %s",
                   lbx_kind_name(old->kind));
     else if (lbx_kind_is_image(old->kind) &&
-             (now->width != was->width || now->height != was->height ||
-              now->frame_count != was->frame_count))
+             (is->width != was->width || is->height != was->height ||
+              is->frame_count != was->frame_count))
         edit_note(
             edit, "the game expects %" PRIu32 " frames of %ux%u here, not %" PRIu32 " of %ux%u",
-            was->frame_count, was->width, was->height, now->frame_count, now->width, now->height);
+            was->frame_count, was->width, was->height, is->frame_count, is->width, is->height);
 }
 
 static int import_raw(const struct archive *archive, const struct item *item, uint32_t frame,
@@ -57,20 +55,20 @@ static int import_raw(const struct archive *archive, const struct item *item, ui
     (void)frame;
     struct entry entry = *item_entry(archive, item);
     struct lbx_sighting old;
-    struct lbx_sighting new;
+    struct lbx_sighting now;
     int status = lbx_classify(entry.data, &old, error);
     if (!status)
-        status = lbx_classify(saved, &new, error);
+        status = lbx_classify(saved, &now, error);
     if (!status && old.kind == LBX_KIND_TILES)
-        status = check_tiles(&old, &new, error);
+        status = check_tiles(&old, &now, error);
     if (!status && old.kind == LBX_KIND_TABLE)
-        status = check_table(&old, &new, saved.size, error);
+        status = check_table(&old, &now, saved.size, error);
     if (!status)
         status = lbx_check_growth(archive, &entry, saved.size, edit, error);
     if (status)
         return status;
-    note_change_of_shape(&old, &new, edit);
-    if ((old.kind == LBX_KIND_WAV) == (new.kind == LBX_KIND_WAV))
+    note_change_of_shape(&old, &now, edit);
+    if ((old.kind == LBX_KIND_WAV) == (now.kind == LBX_KIND_WAV))
         edit->keeps = EDIT_KEEPS_RAW_LISTING;
     entry.data = saved;
     return edit_put(edit, &entry, error);

@@ -65,6 +65,24 @@ Test(lbx_fonts, a_sheet_shows_each_glyph_in_its_cell)
     }
 }
 
+Test(lbx_fonts, rubbish_past_ascii_in_the_smallest_font_is_passed_over)
+{
+    const struct lbx_font_family *family = lbx_font_family_of(LBX_KIND_MOO2_FONT);
+    struct buffer entry = lbx_build_fonts(true);
+    entry.at[family->widths_at + 200] = 3;
+    put_le32(entry.at + family->offsets_at + 200 * sizeof(uint32_t), UINT32_MAX);
+    harness_slot slot = lbx_add_entry(&harness, true, buffer_bytes(&entry));
+    buffer_destroy(&entry);
+    struct picture sheet = harness_read_picture(&harness, slot, sheet_path);
+    cr_assert_eq(cell_row(&sheet, true, 200, 0)[0], ROOM);
+    draw_glyph(&sheet, true, 200, 2);
+    cr_assert_eq(harness_write_picture(&harness, slot, sheet_path, &sheet), 0);
+    picture_destroy(&sheet);
+    cr_assert(rgba_equal(
+        lbx_colour_at(&harness, slot, sheet_path, 1 + 8 * CELL_PITCH_X, 1 + 12 * CELL_PITCH_Y),
+        (struct rgba){255, 255, 255, 255}));
+}
+
 Test(lbx_fonts, letters_can_be_added_resized_and_removed)
 {
     for (int moo2 = 0; moo2 < 2; moo2++) {

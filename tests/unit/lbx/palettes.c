@@ -1,5 +1,7 @@
+#include "formats/lbx/game.h"
 #include "formats/lbx/palette.h"
 #include "formats/lbx/palette_table.h"
+#include "tests/support/samples.h"
 #include "tests/unit/lbx/support.h"
 
 static struct harness harness;
@@ -86,6 +88,19 @@ Test(lbx_palettes, tells_the_game_from_a_file_of_its_own)
     cr_assert_eq(lbx_game_of(*add_menu("SHIPS.LBX", NULL)), LBX_GAME_MOO1);
 }
 
+Test(lbx_palettes, tells_the_game_of_a_lone_archive_from_its_name)
+{
+    harness_slot landing = add_menu("landing.lbx", NULL);
+    cr_assert_eq(lbx_format.inspect(*landing, &harness.error), 0);
+    cr_assert(lbx_mentions(&harness.warnings, "FONTS.LBX#8") && has_logo_colours(landing));
+    cr_assert_eq(lbx_game_of(*add_menu("VORTEX.LBX", NULL)), LBX_GAME_MOM);
+}
+
+Test(lbx_palettes, a_known_name_counts_for_more_than_a_likeness)
+{
+    cr_assert_str_eq(lbx_palette_sources(*add_menu("LOSE.LBX", "BUTTONS2"), 1), "FONTS.LBX#8");
+}
+
 Test(lbx_palettes, an_edited_palette_recolours_its_siblings)
 {
     harness_slot fonts = lbx_add_file(&harness, "FONTS.LBX", lbx_build_fonts_file(false, 9));
@@ -148,6 +163,38 @@ Test(lbx_palettes, every_row_of_the_table_parses)
         for (const struct lbx_palette_rule *rule = lbx_palette_tables[game].rules; rule->archive;
              rule++)
             cr_assert_eq(lbx_palette_option.validate(rule->sources, &harness.error), 0);
+}
+
+/* A row of the reference is game, archive, entries, sources and evidence. */
+static void expect_row(char *line, const struct lbx_palette_rule *next[LBX_GAME_COUNT])
+{
+    enum lbx_game game;
+    cr_assert(lbx_game_named(strsep(&line, "\t"), &game));
+    const char *archive = strsep(&line, "\t");
+    const char *entries = strsep(&line, "\t");
+    const char *sources = strsep(&line, "\t");
+    const struct lbx_palette_rule *rule = next[game];
+    cr_assert(rule, "%s comes behind its game's last row", archive);
+    cr_assert_str_eq(rule->archive ? rule->archive : "*", archive);
+    cr_assert_str_eq(rule->entries ? rule->entries : "*", entries, "%s#%s", archive, entries);
+    cr_assert_str_eq(rule->archive ? rule->sources : lbx_palette_tables[game].usual_sources,
+                     sources, "%s#%s", archive, entries);
+    next[game] = rule->archive ? rule + 1 : NULL;
+}
+
+Test(lbx_palettes, the_table_is_the_reference_row_for_row)
+{
+    struct buffer table = {0};
+    sample_load("../formats/lbx-palettes.tsv", &table);
+    const struct lbx_palette_rule *next[LBX_GAME_COUNT];
+    for (size_t game = 0; game < LBX_GAME_COUNT; game++)
+        next[game] = lbx_palette_tables[game].rules;
+    char *rest = strchr(buffer_text(&table), '\n') + 1;
+    for (char *line; (line = strsep(&rest, "\n")) && *line;)
+        expect_row(line, next);
+    for (size_t game = 0; game < LBX_GAME_COUNT; game++)
+        cr_assert_null(next[game]);
+    buffer_destroy(&table);
 }
 
 Test(lbx_palettes, tints_and_glass_are_translucent)
