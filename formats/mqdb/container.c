@@ -166,8 +166,6 @@ static void add_slots(struct mqdb_container *container, const uint8_t *rows, uin
         slot->toc_row = container->slot_count++;
         slot->name_row = MQDB_NONE;
         slot->free = free;
-        if (slot->id <= INT32_MAX && slot->id > container->highest_id)
-            container->highest_id = slot->id;
     }
 }
 
@@ -198,9 +196,44 @@ static int parse_toc(struct bytes toc, struct mqdb_container *container, struct 
     return 0;
 }
 
+static void reserve_id(struct mqdb_container *container, uint32_t id)
+{
+    if (id <= INT32_MAX && id > container->highest_id)
+        container->highest_id = id;
+}
+
+/* One that follows its neighbour and leaves the file is believed: that is what a cut looks like. */
+static bool free_blocks_fit(const struct mqdb_container *container, uint64_t file_size)
+{
+    uint64_t end = MQDB_HEADER_BYTES;
+    bool after_free = false;
+    for (uint32_t i = 0; i < container->slot_count; i++) {
+        const struct mqdb_slot *slot = &container->slots[i];
+        if (((slot->free || after_free) && slot->offset < end) ||
+            (slot->free && slot->offset > end && mqdb_slot_end(slot) > file_size))
+            return false;
+        end = mqdb_slot_end(slot);
+        after_free = slot->free;
+    }
+    return true;
+}
+
+/* Filler where the free count belongs can be any number, and reading needs no free block. */
+static void forget_free_blocks(struct mqdb_container *container)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < container->slot_count; i++)
+        if (!container->slots[i].free)
+            container->slots[kept++] = container->slots[i];
+    container->slot_count = kept;
+    container->has_free_count = false;
+}
+
 static int arrange_slots(struct mqdb_container *container, uint64_t file_size, struct error *error)
 {
     qsort(container->slots, container->slot_count, sizeof *container->slots, compare_offsets);
+    if (!free_blocks_fit(container, file_size))
+        forget_free_blocks(container);
     uint64_t end = MQDB_HEADER_BYTES;
     for (uint32_t i = 0; i < container->slot_count; i++) {
         struct mqdb_slot *slot = &container->slots[i];
@@ -213,6 +246,7 @@ static int arrange_slots(struct mqdb_container *container, uint64_t file_size, s
             return fail(error, EBADMSG,
                         "record %" PRIu32 " ends at %" PRIu64 ", past the file's %" PRIu64 " bytes",
                         slot->id, end, file_size);
+        reserve_id(container, slot->id);
         if (slot->free)
             continue;
         if (slot->size > slot->allocated)
@@ -325,8 +359,7 @@ static int attach_names(struct mqdb_container *container, struct error *error)
         struct mqdb_slot *slot = mqdb_find_slot(container, id);
         if (slot && slot->name_row == MQDB_NONE)
             slot->name_row = row;
-        if (id <= INT32_MAX && id > container->highest_id)
-            container->highest_id = id;
+        reserve_id(container, id);
     }
     return 0;
 }

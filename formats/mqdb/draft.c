@@ -149,19 +149,33 @@ void mqdb_draft_remove(struct mqdb_draft *draft, uint32_t number)
     drop_row(draft, number);
 }
 
+static uint32_t count_leading_gap(const struct picture *stored, uint32_t y)
+{
+    /* Most rows of a battle frame are one transparent index throughout. */
+    const uint8_t *row = picture_row(stored, y);
+    if (stored->paletted && memcmp(row, row + 1, stored->width - 1) == 0)
+        return picture_pixel(stored, 0, y).alpha ? 0 : stored->width;
+    uint32_t x = 0;
+    while (x < stored->width && !picture_pixel(stored, x, y).alpha)
+        x++;
+    return x;
+}
+
 /* The one piece that holds all drawn pixels; its width is 0 if there are none. */
 static struct mqdb_piece find_piece(const struct picture *stored)
 {
     uint64_t left = stored->width, top = stored->height, right = 0, bottom = 0;
     for (uint32_t y = 0; y < stored->height; y++) {
-        for (uint32_t x = 0; x < stored->width; x++) {
-            if (!picture_pixel(stored, x, y).alpha)
-                continue;
-            left = min_u64(left, x);
-            top = min_u64(top, y);
-            right = max_u64(right, x + 1);
-            bottom = y + 1;
-        }
+        uint32_t start = count_leading_gap(stored, y);
+        if (start == stored->width)
+            continue;
+        uint32_t end = stored->width;
+        while (end > right && !picture_pixel(stored, end - 1, y).alpha)
+            end--;
+        left = min_u64(left, start);
+        top = min_u64(top, y);
+        right = end;
+        bottom = y + 1;
     }
     if (right == 0)
         return (struct mqdb_piece){0};

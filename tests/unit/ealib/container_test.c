@@ -1,4 +1,5 @@
 #include "formats/ealib/ealib.h"
+#include "tests/support/round_trip.h"
 #include "tests/support/samples.h"
 #include "tests/unit/ealib/ealib_support.h"
 
@@ -163,4 +164,10 @@ Test(ealib_container, real_archives_repack_exactly_and_their_members_survive_our
         buffer_destroy(&changed);
         buffer_destroy(&file);
     }
+}
+
+Test(ealib_container, every_real_picture_survives_encoding)
+{
+    harness_slot slot = harness_add_sample(&harness, "ealib/LHX4.LIB");
+    cr_assert_eq(round_trip_pictures(&harness, slot, UINT64_MAX), 29);
 }

@@ -49,8 +49,10 @@ Test(mqdb, draws_pieces_keys_and_blend_modes)
 
 Test(mqdb, fixtures_repack_exactly_and_fail_when_cut)
 {
-    struct buffer files[] = {mq_small_indexed(), mq_small_plain(), mq_small_sounds(MQ_WDB),
-                             mq_small_sounds(MQ_OLD_WDB), mq_small_portraits()};
+    struct buffer files[] = {mq_small_indexed(),      mq_small_plain(),
+                             mq_small_sounds(MQ_WDB), mq_small_sounds(MQ_OLD_WDB),
+                             mq_small_portraits(),    mq_small_unit_sounds(),
+                             mq_small_unknown()};
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         struct bytes file = buffer_bytes(&files[i]);
         harness_slot slot = harness_add(&harness, "A", file);
@@ -88,6 +90,88 @@ Test(mqdb, portraits)
     harness_repack(&harness, slot);
     expect(slot, "images/HERO.png", 8, 3, (struct rgba){50, 205, 7, 255});
     cr_assert_str_eq((const char *)harness_read(&harness, slot, "raw/HERO").at, "HERO");
+}
+
+Test(mqdb, new_pictures_in_archives_without_an_index)
+{
+    static const struct rgba green = {50, 205, 7, 255};
+    struct new_file file = {VIEW_IMAGES, "new.png", mq_flat_png(&harness, 5, green), NULL};
+    struct new_file blank = {VIEW_IMAGES, "blank.png", mq_flat_png(&harness, 5, CLEAR), "glow"};
+    struct new_file long_name = {VIEW_IMAGES, "ninechars.png", file.content, NULL};
+    for (int is_dbi = 0; is_dbi <= 1; is_dbi++) {
+        harness_slot slot = mq_open(&harness, is_dbi ? mq_small_portraits() : mq_small_plain());
+        cr_assert_eq(mq_create(&harness, slot, file), 0);
+        cr_assert_eq(mq_create(&harness, slot, file), -EEXIST);
+        cr_assert_eq(mq_create(&harness, slot, blank), 0);
+        cr_assert(strstr(buffer_text(&harness.notes), "blend mode 300"));
+        cr_assert_eq(mq_create(&harness, slot, long_name), is_dbi ? -ENAMETOOLONG : 0);
+        harness_repack(&harness, slot);
+        expect(slot, "images/NEW.png", 4, 3, green);
+        expect(slot, "images/BLANK.png", 4, 3, CLEAR);
+        if (is_dbi)
+            cr_assert(bytes_match(harness_read(&harness, slot, "raw/NEW"), 0, "NEW\0", 4));
+        else
+            expect(slot, "raw/BLANK.PNG", 4, 3, (struct rgba){255, 0, 255, 255});
+    }
+}
+
+Test(mqdb, an_archive_of_unknown_kind_shows_its_records)
+{
+    harness_slot slot = mq_open(&harness, mq_small_unknown());
+    struct bytes tag = harness_read(&harness, slot, "raw/record~1.bin");
+    cr_assert(bytes_match(tag, 0, "XYZ", 3) && harness_find(slot, "audio/record~4.wav"));
+    cr_assert_eq(harness_write(&harness, slot, "raw/record~5.wav", tag), 0);
+    cr_assert_eq(mq_move(&harness, slot, "raw/record~4.wav", "named.wav"), -ENOTSUP);
+    cr_assert_eq(mq_move(&harness, slot, "raw/record~6.wav", NULL), 0);
+    harness_repack(&harness, slot);
+    cr_assert(bytes_equal(harness_read(&harness, slot, "raw/record~5.bin"), tag));
+    cr_assert_eq((*slot)->entry_count, 3);
+}
+
+Test(mqdb, an_unknown_tag_does_not_hide_a_name_list)
+{
+    struct buffer file = mq_small_unit_sounds();
+    memset(memmem(file.at, file.size, "MFF", 3), 'X', 3);
+    cr_assert(harness_find(mq_open(&harness, file), "text/SNDINFO.DAT.csv"));
+}
+
+Test(mqdb, filler_in_place_of_the_free_count_is_no_free_block)
+{
+    static const uint8_t fillers[] = {0, 1, 0xCD};
+    for (size_t i = 0; i < sizeof fillers; i++) {
+        struct buffer file = mq_small_plain();
+        uint8_t *toc = file.at + get_le32(file.at + 24);
+        uint8_t *free_count = toc + 4 + 16 * (size_t)get_le32(toc);
+        put_le32(free_count, 1);
+        memset(free_count + 4, fillers[i], 16);
+        harness_slot slot = harness_add(&harness, "A", buffer_bytes(&file));
+        cr_assert(bytes_equal(harness_repack(&harness, slot), buffer_bytes(&file)));
+        cr_assert_eq(mq_move(&harness, slot, "raw/TRUE.PNG", NULL), 0);
+        cr_assert_eq(mq_validate(harness_repack(&harness, slot)), 1);
+        buffer_destroy(&file);
+    }
+}
+
+Test(mqdb, repeated_image_names_and_frames_of_two_sizes)
+{
+    static const int32_t piece[] = {0, 0, 0, 0, 1, 1};
+    struct picture sheet = mq_sheet(1, 1);
+    struct mq_builder builder;
+    mq_begin(&builder, MQ_FF);
+    for (uint8_t i = 1; i <= 2; i++) {
+        picture_row(&sheet, 0)[0] = i;
+        mq_block(&builder, mq_png(&builder, "ROADS.PNG", &sheet), &sheet, 0, 255);
+        mq_image(&builder, "ROAD", 1, 1, piece, 1);
+        mq_image(&builder, i == 1 ? "A" : "B", i, i, piece, 1);
+    }
+    mq_animation(&builder, "SPELL", "A B ");
+    picture_destroy(&sheet);
+    harness_slot slot = mq_open(&harness, mq_finish(&builder));
+    expect(slot, "previews/SPELL.png", 1, 1, CLEAR);
+    cr_assert_eq(save(slot, "images/ROAD.png", 2, RED), 0);
+    harness_repack(&harness, slot);
+    expect(slot, "images/ROAD.png", 0, 0, RED);
+    expect(slot, "images/ROAD~5.png", 0, 0, (struct rgba){2, 1, 10, 255});
 }
 
 Test(mqdb, compression_round_trips)
@@ -133,6 +217,37 @@ Test(mqdb, sheets_keep_their_blocks_right)
     picture_destroy(&sheet);
     cr_assert_eq(mq_validate(harness_repack(&harness, slot)), 0);
     expect(slot, "images/ICON.png", 5, 3, RED);
+}
+
+Test(mqdb, the_key_follows_a_reordered_palette)
+{
+    harness_slot slot = mq_open(&harness, mq_small_indexed());
+    struct picture sheet = harness_read_picture(&harness, slot, "raw/SHEET.PNG");
+    struct palette old = sheet.palette;
+    for (uint32_t i = 0; i < PALETTE_COLOURS; i++)
+        sheet.palette.colours[UINT8_MAX - i] = old.colours[i];
+    for (uint32_t i = 0; i < 64; i++)
+        picture_row(&sheet, i / 8)[i % 8] = (uint8_t)(UINT8_MAX - i);
+    sheet.palette.colours[UINT8_MAX] = CLEAR;
+    picture_row(&sheet, 6)[6] = 0;
+    cr_assert_eq(harness_write_picture(&harness, slot, "raw/SHEET.PNG", &sheet), 0);
+    picture_destroy(&sheet);
+    cr_assert_eq(mq_validate(harness_repack(&harness, slot)), 0);
+    expect(slot, "images/ICON.png", 0, 0, CLEAR);
+    expect(slot, "images/ICON.png", 4, 2, old.colours[UINT8_MAX]);
+    expect(slot, "images/ICON.png", 5, 3, old.colours[63]);
+}
+
+Test(mqdb, a_true_colour_sheet_is_made_paletted)
+{
+    harness_slot slot = mq_open(&harness, mq_small_indexed());
+    struct bytes png = harness_read(&harness, slot, "raw/TRUE.PNG");
+    cr_assert_eq(harness_write(&harness, slot, "raw/SHEET.PNG", png), 0);
+    cr_assert(strstr(buffer_text(&harness.notes), "8-bit paletted"));
+    cr_assert_eq(mq_validate(harness_repack(&harness, slot)), 0);
+    cr_assert(bytes_match(harness_read(&harness, slot, "raw/SHEET.PNG"), 24, "\10\3", 2));
+    expect(slot, "images/ICON.png", 0, 0, CLEAR);
+    expect(slot, "images/ICON.png", 5, 3, (struct rgba){252, 9, 9, 255});
 }
 
 Test(mqdb, blend_modes_and_magenta)

@@ -1,3 +1,6 @@
+#include "formats/mqdb/compose.h"
+#include "formats/mqdb/draft.h"
+#include "tests/support/round_trip.h"
 #include "tests/support/samples.h"
 #include "tests/unit/mqdb/support.h"
 
@@ -28,45 +31,89 @@ Test(mqdb_samples, an_image_keeps_its_name_when_its_sheet_is_a_duplicate)
     harness_destroy(&harness);
 }
 
-/* Blanks the picture first, so that it really is encoded again. Large ones would take too long. */
-static int encode_again(void *context, const struct catalog_node *file, struct error *error)
+Test(mqdb_samples, pictures_survive_being_saved)
 {
-    (void)error;
-    struct harness *harness = context;
-    harness_slot slot = &harness->archives[0];
-    struct buffer path = {0};
-    catalog_path(file, &path);
-    struct picture before = harness_read_picture(harness, slot, buffer_text(&path));
-    if (before.width * before.height < 10000) {
-        struct picture blank = mq_sheet(before.width, before.height);
-        cr_assert_eq(harness_write_picture(harness, slot, buffer_text(&path), &blank), 0);
-        cr_assert_eq(harness_write_picture(harness, slot, buffer_text(&path), &before), 0);
-        struct picture after = harness_read_picture(harness, slot, buffer_text(&path));
-        size_t differing = 0;
-        for (uint32_t y = 0; y < before.height; y++)
-            for (uint32_t x = 0; x < before.width; x++)
-                differing += !rgba_equal(picture_pixel(&before, x, y), picture_pixel(&after, x, y));
-        cr_assert_eq(differing, 0, "%s", buffer_text(&path));
-        picture_destroy(&blank);
-        picture_destroy(&after);
-    }
-    picture_destroy(&before);
-    buffer_destroy(&path);
-    return 0;
-}
-
-Test(mqdb_samples, pictures_survive_encoding)
-{
-    for (size_t i = 0; i < COUNT_OF(samples); i++) {
+    /* Matching the colours of the lobbies' 800x600 frames takes too long; the next test has them.
+     */
+    static const struct {
+        const char *sample;
+        uint64_t pixels_max;
+        size_t least_count;
+    } cases[] = {{"mqdb/Icons.ff", UINT64_MAX, 33},
+                 {"mqdb/MenuImgs.ff", UINT64_MAX, 1},
+                 {"mqdb/Patches.ff", UINT64_MAX, 24},
+                 {"mqdb/UNIT.DBI", UINT64_MAX, 160},
+                 {"mqdb/CustomLobby-v4.ff", 10000, 100}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct harness harness = {0};
-        harness_slot slot = harness_add_sample(&harness, samples[i]);
-        const struct archive *original = archive_get(*slot);
-        const struct catalog_node *images = NULL;
-        cr_assert_eq(catalog_view(original, VIEW_IMAGES, &images, &harness.error), 0);
-        cr_assert_eq(catalog_each_file(original, images, encode_again, &harness, &harness.error),
-                     0);
-        archive_put(original);
+        harness_slot slot = harness_add_sample(&harness, cases[i].sample);
+        cr_assert_geq(round_trip_pictures(&harness, slot, cases[i].pixels_max),
+                      cases[i].least_count, "%s", cases[i].sample);
         harness_repack(&harness, slot);
         harness_destroy(&harness);
     }
+}
+
+static struct picture compose(const struct archive *archive, uint32_t row,
+                              struct mqdb_image_facts *facts)
+{
+    const struct mqdb_index *index = NULL;
+    struct picture stored = {0};
+    struct error error;
+    if (mqdb_index(archive, &index, &error) ||
+        mqdb_compose(archive, index, &index->rows[row], facts, &stored, &error))
+        cr_assert_fail("%s", error.message);
+    return stored;
+}
+
+static void give_each_image_a_new_sheet(struct harness *harness, harness_slot slot)
+{
+    struct edit edit = {0};
+    struct mqdb_draft draft;
+    int status = mqdb_draft_open(&draft, *slot, &edit, &harness->error);
+    for (uint32_t i = 0; !status && i < draft.index->row_count; i++) {
+        if (mqdb_is_animation(&draft.index->rows[i]))
+            continue;
+        struct mqdb_image_facts facts;
+        struct picture stored = compose(*slot, i, &facts);
+        status =
+            mqdb_draft_set_picture(&draft, i, &stored, facts.key, facts.blend, &harness->error);
+        picture_destroy(&stored);
+    }
+    cr_assert_eq(mqdb_draft_close(&draft, status, &harness->error), 0);
+    harness_apply(harness, slot, &edit);
+}
+
+static void expect_images_to_survive(const char *sample, size_t image_count)
+{
+    struct harness harness = {0};
+    harness_slot slot = harness_add_sample(&harness, sample);
+    const struct archive *original = archive_get(*slot);
+    const struct mqdb_index *index = NULL;
+    cr_assert_eq(mqdb_index(original, &index, &harness.error), 0);
+    give_each_image_a_new_sheet(&harness, slot);
+    mq_validate(harness_repack(&harness, slot));
+    for (uint32_t i = 0; i < index->row_count; i++) {
+        if (mqdb_is_animation(&index->rows[i]))
+            continue;
+        struct mqdb_image_facts was;
+        struct mqdb_image_facts is;
+        struct picture before = compose(original, i, &was);
+        struct picture after = compose(*slot, i, &is);
+        cr_assert(round_trip_looks_same(&before, &after) && is.blend == was.blend &&
+                      is.piece_count <= 1,
+                  "%s", index->rows[i].name);
+        picture_destroy(&before);
+        picture_destroy(&after);
+        image_count--;
+    }
+    cr_assert_eq(image_count, 0);
+    archive_put(original);
+    harness_destroy(&harness);
+}
+
+Test(mqdb_samples, every_image_of_the_lobbies_survives_encoding)
+{
+    expect_images_to_survive("mqdb/CustomLobby-v1.ff", 92);
+    expect_images_to_survive("mqdb/CustomLobby-v4.ff", 189);
 }

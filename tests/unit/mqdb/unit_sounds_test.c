@@ -1,5 +1,4 @@
-#include "formats/core/loose.h"
-#include "formats/mqdb/unit_sounds.h"
+#include "tests/fixtures/mqdb/builder.h"
 #include "tests/unit/text/views.h"
 
 #define VIEW "text/SNDINFO.DAT.csv"
@@ -10,49 +9,23 @@
 #define REST ",3,9,,-1,0,THUD,OUCH.LST,STEP\n"
 #define RECORD_BYTES 192
 
-/* The table does not depend on its container, so here it is an archive's only entry. */
-static const struct format bare_table = {
-    .name = "bare",
-    .title = "bare table",
-    .open = loose_open,
-    .repack = loose_repack,
-    .list_raw = loose_list_raw,
-    .list_views = unit_sounds_list,
-};
-
-static struct buffer table;
 static harness_slot slot;
 
-static void open_table(size_t bytes_cut)
+static void open_table(void)
 {
-    static struct span span;
-    /* Any file sets the harness up and yields a slot. */
-    slot = views_open("T.dbf", text_build_dbf(0));
-    archive_put(*slot);
-    table = text_build_unit_sounds();
-    struct data file = data_of_bytes(&span, (struct bytes){table.at, table.size - bytes_cut});
-    cr_assert_eq(archive_open(&bare_table, "SNDINFO.DAT", file, &views.host, slot, &views.error),
-                 0);
+    slot = views_open("Battle.wdt", mq_small_unit_sounds());
 }
 
-static void close_table(void)
-{
-    views_end();
-    buffer_destroy(&table);
-}
-
-TestSuite(mqdb_unit_sounds, .fini = close_table);
+TestSuite(mqdb_unit_sounds, .init = open_table, .fini = views_end);
 
 Test(mqdb_unit_sounds, shows_units_by_their_ids)
 {
-    open_table(0);
     expect_view(slot, VIEW, HEADER "G012UU001A,SWING" REST "0x40070002,ROAR" REST);
     expect_idle(slot, VIEW, bytes_of_text(HEADER "g012uu001a,SWING" REST "0x40070002,ROAR" REST));
 }
 
 Test(mqdb_unit_sounds, only_the_changed_cell_is_written)
 {
-    open_table(0);
     expect_saved(slot, VIEW,
                  HEADER "G012UU001A,SWING,4,9,,-1,0,THUD,OUCH.LST,STEP\n0x40070002,ROAR" REST
                         "G000UU0001,BITE,1,2,,0,0,,,\n");
@@ -74,7 +47,6 @@ Test(mqdb_unit_sounds, refusals_name_the_line_and_column)
         {HEADER "G000UU0001,A,2147483648,0,,0,0,,,\n", "column attack_start"},
         {HEADER "G000UU0001,A,0,,,0,0,,,\n", "column attack_end"},
     };
-    open_table(0);
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         expect_refused(slot, VIEW, bytes_of_text(cases[i][0]), cases[i][1]);
 }
@@ -82,6 +54,7 @@ Test(mqdb_unit_sounds, refusals_name_the_line_and_column)
 Test(mqdb_unit_sounds, a_cut_table_is_an_error)
 {
     struct bytes view;
-    open_table(1);
+    struct bytes table = harness_read(&views, slot, RAW);
+    cr_assert_eq(harness_write(&views, slot, RAW, (struct bytes){table.at, table.size - 1}), 0);
     cr_assert_eq(harness_try_read(&views, slot, VIEW, &view), -EBADMSG);
 }
