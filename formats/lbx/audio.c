@@ -1,12 +1,10 @@
 /* LBX sound. Master of Magic and Master of Orion keep whole VOC and XMIDI files behind a 16-byte
  * prefix; Master of Orion II keeps bare WAV files. */
 #include "formats/lbx/container.h"
-#include "formats/lbx/lbx.h"
+#include "formats/lbx/kind.h"
 #include "formats/sound/voc.h"
 #include "formats/sound/wav.h"
 #include "formats/sound/xmidi.h"
-
-#define PREFIX_BYTES 16
 
 /* A saved sound keeps its rate within the range that the Sound Blaster of the time played. */
 #define RATE_MIN_HZ 4000
@@ -24,7 +22,8 @@ struct sound_entry {
 
 static struct bytes behind_prefix(const struct buffer *stored)
 {
-    return (struct bytes){stored->at + PREFIX_BYTES, stored->size - PREFIX_BYTES};
+    return (struct bytes){stored->at + LBX_SOUND_PREFIX_BYTES,
+                          stored->size - LBX_SOUND_PREFIX_BYTES};
 }
 
 static int load_sound(const struct archive *archive, const struct item *item,
@@ -89,7 +88,7 @@ static int encode(const struct sound_entry *entry, const struct pcm *sound, stru
                   struct error *error)
 {
     if (entry->is_voc) {
-        buffer_add(out, entry->stored.at, PREFIX_BYTES);
+        buffer_add(out, entry->stored.at, LBX_SOUND_PREFIX_BYTES);
         return voc_replace(behind_prefix(&entry->stored), sound, out, error);
     }
     wav_write(sound, out);

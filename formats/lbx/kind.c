@@ -5,7 +5,6 @@
 #include "formats/sound/wav.h"
 
 #define WAV_SIGNATURE_BYTES 12
-#define SOUND_PREFIX_BYTES 16
 
 #define HAS_TEXT(bytes, offset, text) bytes_match((bytes), (offset), (text), sizeof(text) - 1)
 
@@ -17,14 +16,14 @@ static bool is_wav(struct bytes head)
 static bool is_voc(struct bytes head)
 {
     return HAS_TEXT(head, 0, "\xAF\xDE\x02\0") &&
-           HAS_TEXT(head, SOUND_PREFIX_BYTES, "Creative Voice File\x1A");
+           HAS_TEXT(head, LBX_SOUND_PREFIX_BYTES, "Creative Voice File\x1A");
 }
 
 static bool is_xmidi(struct bytes head)
 {
-    return HAS_TEXT(head, 0, "\xAF\xDE\x01\0") && HAS_TEXT(head, SOUND_PREFIX_BYTES, "FORM") &&
-           (HAS_TEXT(head, SOUND_PREFIX_BYTES + 8, "XDIR") ||
-            HAS_TEXT(head, SOUND_PREFIX_BYTES + 8, "XMID"));
+    return HAS_TEXT(head, 0, "\xAF\xDE\x01\0") && HAS_TEXT(head, LBX_SOUND_PREFIX_BYTES, "FORM") &&
+           (HAS_TEXT(head, LBX_SOUND_PREFIX_BYTES + 8, "XDIR") ||
+            HAS_TEXT(head, LBX_SOUND_PREFIX_BYTES + 8, "XMID"));
 }
 
 static bool is_table(struct bytes head, uint64_t size)

@@ -3,6 +3,8 @@
 
 #include "formats/lbx/image_header.h"
 
+#define LBX_SOUND_PREFIX_BYTES 16 /* before a VOC or XMIDI file */
+
 /* Enough to rule out every kind, for nearly any bytes that are none of them. */
 #define LBX_HEAD_BYTES 2048
 

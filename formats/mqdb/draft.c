@@ -248,6 +248,21 @@ static int put_sheet(struct mqdb_draft *draft, uint32_t number, struct data png,
     }
 }
 
+/* The game searches the index by halves, so it need not find the first. */
+static void note_namesakes(const struct mqdb_draft *draft, uint32_t number)
+{
+    const char *name = mqdb_draft_row(draft, number)->row.name;
+    for (uint32_t i = 0; i < draft->index->row_count; i++) {
+        const struct mqdb_draft_row *other = mqdb_draft_row(draft, i);
+        if (i != number && !other->removed && !mqdb_is_animation(&other->row) &&
+            strcmp(other->row.name, name) == 0) {
+            edit_note(draft->edit, "another image is named %s too, and the game may show that one",
+                      name);
+            return;
+        }
+    }
+}
+
 int mqdb_draft_set_picture(struct mqdb_draft *draft, uint32_t number, const struct picture *stored,
                            uint8_t key, uint16_t blend, struct error *error)
 {
@@ -270,6 +285,7 @@ int mqdb_draft_set_picture(struct mqdb_draft *draft, uint32_t number, const stru
         describe_piece(block, stored, piece);
         mqdb_draft_row(draft, number)->own_block = block;
         touch_old_block(draft, number);
+        note_namesakes(draft, number);
         if (sheet.width > USUAL_WIDTH_MAX || sheet.height > USUAL_HEIGHT_MAX)
             edit_note(draft->edit,
                       "a sheet of %" PRIu32 "x%" PRIu32 " may be too large for the game",

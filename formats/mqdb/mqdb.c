@@ -19,6 +19,7 @@
 #include "formats/mqdb/raw.h"
 #include "formats/mqdb/unit_sounds.h"
 #include "formats/picture/png.h"
+#include "formats/text/names.h"
 
 static int probe(struct bytes head, struct data file)
 {
@@ -45,7 +46,7 @@ static int list_record_view(const struct mqdb_lister *lister, uint32_t entry, st
         return mqdb_list_record(lister, picture, error);
     if (content == MQDB_CONTENT_WAVE)
         return mqdb_list_sound(lister, entry, error);
-    if (mqdb_has_suffix(record->name, ".PNG"))
+    if (name_has_extension(record->name, ".PNG"))
         archive_damaged(lister->archive, "%s: it is not a PNG file", record->name);
     return 0;
 }

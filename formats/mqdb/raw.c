@@ -3,6 +3,7 @@
 #include "formats/mqdb/dbi.h"
 #include "formats/mqdb/index.h"
 #include "formats/mqdb/sheet_edits.h"
+#include "formats/text/names.h"
 
 static enum mqdb_kind kind_of(const struct archive *archive)
 {
@@ -117,7 +118,7 @@ int mqdb_create_record(const struct archive *archive, const struct new_file *fil
         status = require_wave(file->content, error);
     if (!status)
         status = mqdb_add_record(archive, name, file->content, edit, NULL, error);
-    if (!status && mqdb_has_suffix(name, ".PNG") && mqdb_has_index(archive))
+    if (!status && name_has_extension(name, ".PNG") && mqdb_has_index(archive))
         edit_note(edit, "the game shows only pictures that are added under images/");
     return status;
 }

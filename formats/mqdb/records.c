@@ -28,16 +28,9 @@ int mqdb_sniff(struct data data, enum mqdb_content *content, struct error *error
     return status;
 }
 
-bool mqdb_has_suffix(const char *name, const char *suffix)
-{
-    size_t length = strlen(name);
-    size_t suffix_length = strlen(suffix);
-    return length > suffix_length && strcasecmp(name + length - suffix_length, suffix) == 0;
-}
-
 bool mqdb_is_index_name(const char *name)
 {
-    return name[0] == '-' && mqdb_has_suffix(name, ".OPT");
+    return name[0] == '-' && name_has_extension(name, ".OPT");
 }
 
 static uint32_t name_rank(const struct archive *archive, const struct entry *entry)
@@ -90,7 +83,7 @@ int mqdb_list_record(const struct mqdb_lister *lister, struct item item, struct 
         name_show(lister->codepage, entry->name, &shown);
     else
         buffer_printf(&shown, "record~%" PRIu32, entry->id);
-    if (item.extension && mqdb_has_suffix(buffer_text(&shown), item.extension))
+    if (item.extension && name_has_extension(buffer_text(&shown), item.extension))
         shown.size -= strlen(item.extension);
     item.stem = buffer_text(&shown);
     int status = buffer_status(&shown, error);
@@ -120,7 +113,7 @@ static int encode_name(const struct archive *archive, const char *shown, struct 
 int mqdb_store_name(const struct archive *archive, const char *shown, const char *suffix,
                     struct edit *edit, const char **name, struct error *error)
 {
-    if (!mqdb_has_suffix(shown, suffix))
+    if (!name_has_extension(shown, suffix))
         return fail(error, ENOTSUP, "a name in this folder must end with %s", suffix);
     const char *stem = arena_copy(&edit->arena, shown, strlen(shown) - strlen(suffix));
     if (!stem)

@@ -16,9 +16,6 @@ enum mqdb_content {
 
 int mqdb_sniff(struct data data, enum mqdb_content *content, struct error *error);
 
-/* Whether `name` is longer than `suffix` and ends with it, in any letter case. */
-bool mqdb_has_suffix(const char *name, const char *suffix);
-
 /* Whether it is one of the -*.OPT records, which only we may change. */
 bool mqdb_is_index_name(const char *name);
 

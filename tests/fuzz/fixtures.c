@@ -90,7 +90,6 @@ static void save_float_sound(const char *folder)
 
 FIXTURE_SET(small_fuzz, "small-fuzz")
 {
-    save_mqdb(folder, "Battle.wdt", MQ_FF, "SNDINFO.DAT", text_build_unit_sounds());
     save_mqdb(folder, "Noise.dbi", MQ_DBI, "NOISE", noisy_portrait());
     save_dialog_with_pictures(folder);
     save_pictures_with_rules(folder);

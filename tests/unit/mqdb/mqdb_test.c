@@ -169,6 +169,7 @@ Test(mqdb, repeated_image_names_and_frames_of_two_sizes)
     harness_slot slot = mq_open(&harness, mq_finish(&builder));
     expect(slot, "previews/SPELL.png", 1, 1, CLEAR);
     cr_assert_eq(save(slot, "images/ROAD.png", 2, RED), 0);
+    cr_assert(strstr(buffer_text(&harness.notes), "named ROAD too"));
     harness_repack(&harness, slot);
     expect(slot, "images/ROAD.png", 0, 0, RED);
     expect(slot, "images/ROAD~5.png", 0, 0, (struct rgba){2, 1, 10, 255});
