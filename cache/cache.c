@@ -57,12 +57,6 @@ struct cache *cache_create(size_t budget_bytes)
     return cache;
 }
 
-const struct blob *blob_get(const struct blob *blob)
-{
-    ((struct slot *)blob)->references++;
-    return blob;
-}
-
 void blob_put(const struct blob *blob)
 {
     struct slot *slot = (struct slot *)blob;
@@ -211,7 +205,8 @@ int cache_get(struct cache *cache, struct cache_key key, cache_filler *fill, voi
         TAILQ_REMOVE(&cache->by_age, slot, by_age);
         TAILQ_INSERT_TAIL(&cache->by_age, slot, by_age);
         cache->counters.hits++;
-        *out = blob_get(&slot->blob);
+        slot->references++;
+        *out = &slot->blob;
     } else {
         status = fill_slot(cache, key, fill, context, out);
     }

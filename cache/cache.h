@@ -43,5 +43,4 @@ int cache_get(struct cache *cache, struct cache_key key, cache_filler *fill, voi
 
 struct cache_counters cache_counters(struct cache *cache);
 
-const struct blob *blob_get(const struct blob *blob);
 void blob_put(const struct blob *blob);

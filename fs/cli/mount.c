@@ -3,6 +3,7 @@
 #include "fs/cli/mounts.h"
 #include "fs/cli/terminal.h"
 #include "fs/fuse/session.h"
+#include "fs/tree/printable.h"
 
 #include <dirent.h>
 #include <fuse_lowlevel.h>

@@ -5,6 +5,7 @@
 #include "fs/cli/terminal.h"
 #include "fs/edit/disk.h"
 #include "fs/edit/remarks.h"
+#include "fs/tree/printable.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 #include "fs/cli/mounts.h"
 #include "fs/cli/terminal.h"
 #include "fs/edit/revert.h"
+#include "fs/tree/printable.h"
 
 #include <poll.h>
 #include <spawn.h>

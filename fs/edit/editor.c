@@ -27,11 +27,10 @@ void transaction_set(struct transaction *transaction, struct pending pending)
 void transaction_clear(struct transaction *transaction, const struct editor *editor,
                        const char *path)
 {
-    const struct pending_list *list = &editor->volume->pending;
-    for (size_t i = pending_first_below(list, path);
-         i < list->count && path_within(list->items[i]->path, path); i++)
-        if (record_is_for(list->items[i]))
-            transaction_set(transaction, (struct pending){.path = list->items[i]->path});
+    struct pending_list below = pending_below(&editor->volume->pending, path);
+    for (size_t i = 0; i < below.count; i++)
+        if (record_is_for(below.items[i]))
+            transaction_set(transaction, (struct pending){.path = below.items[i]->path});
     if (editor_pending(editor, path))
         transaction_set(transaction, (struct pending){.path = path});
 }

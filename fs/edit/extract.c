@@ -81,31 +81,69 @@ enum verdict {
     THE_USERS
 };
 
-static enum verdict judge_existing(const struct extraction *extraction, int folder,
-                                   const char *path, struct data content, uint64_t hash)
+/* The regular file that is there already, or NULL. Release it with store_put(). */
+static struct store *open_existing(const struct extraction *extraction, int folder,
+                                   const char *path, uint64_t *hash)
 {
-    const struct manifest_line *line = map_find(&extraction->manifest->lines, path);
     struct path whole = path_join(extraction->root_name, path);
     struct store *store = NULL;
     struct stat facts;
     struct error ignored;
-    uint64_t found = 0;
-    enum verdict verdict = THE_USERS;
     if (fstatat(folder, path_name(path), &facts, AT_SYMLINK_NOFOLLOW) == 0 &&
         S_ISREG(facts.st_mode) &&
         store_open(extraction->game->stores, whole.text, STORE_WATCHED, &store, &ignored) == 0 &&
-        data_hash(store_data(store), &found, &ignored) == 0) {
-        struct data existing = store_data(store);
-        bool is_cut_copy = false;
-        if (extraction->resumes && existing.size < content.size)
-            data_compare(existing, data_slice(content, 0, existing.size), &is_cut_copy, &ignored);
-        if (found == hash)
-            verdict = ALREADY_RIGHT;
-        else if (is_cut_copy || (line && line->hash == found))
-            verdict = OURS_TO_REPLACE;
-    }
+        data_hash(store_data(store), hash, &ignored) == 0)
+        return store;
     store_put(store);
-    return verdict;
+    return NULL;
+}
+
+static enum verdict judge_existing(const struct extraction *extraction, int folder,
+                                   const char *path, struct data content, uint64_t hash)
+{
+    const struct manifest_line *line = map_find(&extraction->manifest->lines, path);
+    uint64_t found = 0;
+    struct store *store = open_existing(extraction, folder, path, &found);
+    if (!store)
+        return THE_USERS;
+    struct data existing = store_data(store);
+    struct error ignored;
+    bool is_cut_copy = false;
+    if (extraction->resumes && existing.size < content.size)
+        data_compare(existing, data_slice(content, 0, existing.size), &is_cut_copy, &ignored);
+    store_put(store);
+    if (found == hash)
+        return ALREADY_RIGHT;
+    return is_cut_copy || (line && line->hash == found) ? OURS_TO_REPLACE : THE_USERS;
+}
+
+static bool is_lost_frame(struct game *game, const char *path)
+{
+    struct place place = {0};
+    struct facts facts;
+    place.source = source_follow(game->root, path, false, &place.path);
+    if (!place.source || path_depth(place.path) != 3 || view_of_path(place.path) != VIEW_IMAGES ||
+        !game_volume(game, place.source) || !volume_is_archive(place.source->volume) ||
+        tree_stat(game, place, true, &facts) != -ENOENT)
+        return false;
+    struct path folder = path_folder(place.path);
+    return tree_stat(game, (struct place){place.source, folder.text}, true, &facts) == 0;
+}
+
+/* Left after the end of an animation that has been shortened, it would be packed as part of it. */
+static void drop_if_lost_frame(void *context, const char *path, void *value)
+{
+    struct extraction *extraction = context;
+    struct manifest_line *line = value;
+    struct error ignored;
+    uint64_t found = 0;
+    int folder = is_lost_frame(extraction->game, path)
+                     ? reach_folder(extraction->lanes, extraction->root, path, &ignored)
+                     : -1;
+    struct store *store = folder >= 0 ? open_existing(extraction, folder, path, &found) : NULL;
+    if (store && found == line->hash && unlinkat(folder, path_name(path), 0) == 0)
+        line->mark = MANIFEST_REMOVED;
+    store_put(store);
 }
 
 static int write_file(struct extraction *extraction, struct lane *lane, const char *path,
@@ -187,6 +225,8 @@ int extract_tree(struct walk walk, int folder, const char *folder_name, struct m
         return fail_within(error, status, "%s", folder_name);
     }
     status = walk_run(&walk, error);
+    if (status == 0 && walk.parts & 1U << VIEW_IMAGES)
+        map_each(&manifest->lines, drop_if_lost_frame, extraction);
 
     struct error later;
     int noted = 0;

@@ -2,6 +2,7 @@
 
 #include "fs/edit/editing.h"
 #include "fs/edit/record.h"
+#include "fs/tree/printable.h"
 
 void remark_accepted(struct editor *editor, const char *path, struct edit *edit)
 {

@@ -241,10 +241,10 @@ static int gather_frames(struct editor *editor, const struct pending_list *items
             buffer_add(&frames->list, &frame, sizeof frame);
     }
     int status = node && !children ? fail_memory(error) : 0;
-    for (size_t i = pending_first_below(items, path);
-         status == 0 && i < items->count && path_within(items->items[i]->path, path); i++)
-        if (items->items[i]->kind != PENDING_REMOVED)
-            status = add_pending_frame(editor, items->items[i], frames, error);
+    struct pending_list below = pending_below(items, path);
+    for (size_t i = 0; status == 0 && i < below.count; i++)
+        if (below.items[i]->kind != PENDING_REMOVED)
+            status = add_pending_frame(editor, below.items[i], frames, error);
     return status == 0 ? buffer_status(&frames->list, error) : status;
 }
 
@@ -276,8 +276,7 @@ int restructure_folder(struct editor *editor, const struct pending_list *items, 
     const struct archive *archive = editor_archive(editor);
     const struct catalog_node *node = catalog_lookup(archive, path, true);
     const struct pending *own = pending_find(items, path);
-    size_t first = pending_first_below(items, path);
-    if (first == items->count || !path_within(items->items[first]->path, path))
+    if (pending_below(items, path).count == 0)
         return 0;
 
     struct frames frames = {0};

@@ -76,10 +76,10 @@ static void keep_entry(const struct editor *editor, const struct archive *archiv
         return;
     }
     for (enum view view = VIEW_RAW + 1; view < VIEW_COUNT; view++) {
-        for (size_t i = pending_first_below(list, view_name(view));
-             i < list->count && path_within(list->items[i]->path, view_name(view)); i++) {
-            const char *other = list->items[i]->path;
-            bool is_removal = list->items[i]->kind == PENDING_REMOVED && path_depth(other) == 2;
+        struct pending_list below = pending_below(list, view_name(view));
+        for (size_t i = 0; i < below.count; i++) {
+            const char *other = below.items[i]->path;
+            bool is_removal = below.items[i]->kind == PENDING_REMOVED && path_depth(other) == 2;
             const struct catalog_node *node =
                 is_removal ? catalog_lookup(archive, other, false) : NULL;
             if (node && node->item && !node->item->type->is_assembled &&
@@ -95,10 +95,9 @@ static int refuse_if_under_move(const struct editor *editor, const struct archiv
                                 struct error *error)
 {
     const struct pending_list *list = &editor->volume->pending;
-    const char *images = view_name(VIEW_IMAGES);
-    for (size_t i = pending_first_below(list, images);
-         i < list->count && path_within(list->items[i]->path, images); i++) {
-        const struct pending *moved = list->items[i];
+    struct pending_list below = pending_below(list, view_name(VIEW_IMAGES));
+    for (size_t i = 0; i < below.count; i++) {
+        const struct pending *moved = below.items[i];
         bool is_move = moved->origin && !path_is_scratch(moved->path);
         const struct catalog_node *node =
             is_move ? catalog_lookup(archive, moved->origin, false) : NULL;

@@ -62,11 +62,11 @@ static int refuse(struct settling *settling, const char *path, struct error *err
     int status =
         keep_and_restore(settling, own ? own : &(struct pending){.path = path}, reason, error);
     bool has_files = own && own->spool;
-    for (size_t i = pending_first_below(items, path);
-         status == 0 && i < items->count && path_within(items->items[i]->path, path); i++) {
-        has_files |= items->items[i]->spool != NULL;
-        if (items->items[i]->spool)
-            status = keep_and_restore(settling, items->items[i], reason, error);
+    struct pending_list below = pending_below(items, path);
+    for (size_t i = 0; status == 0 && i < below.count; i++) {
+        has_files |= below.items[i]->spool != NULL;
+        if (below.items[i]->spool)
+            status = keep_and_restore(settling, below.items[i], reason, error);
     }
     if (status != 0)
         return status;

@@ -3,8 +3,8 @@
 #include "fs/edit/revert.h"
 #include "fs/fuse/control.h"
 #include "fs/fuse/filesystem.h"
+#include "fs/tree/printable.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -83,7 +83,7 @@ int nodes_place(struct nodes *nodes, const struct node *node, const char *name,
 
 static uint64_t hash_name(uint64_t seed, const char *name)
 {
-    return bytes_hash((struct bytes){(const uint8_t *)name, strlen(name)}) + seed * MIXER;
+    return bytes_hash(bytes_of_text(name)) + seed * MIXER;
 }
 
 uint64_t nodes_number(const struct nodes *nodes, const struct node *parent, const char *name,

@@ -14,7 +14,7 @@ static void destroy_opening(struct opening *opening, bool abandoned)
 
 static uint64_t key_of(const struct node *parent, const char *name)
 {
-    return bytes_hash((struct bytes){(const uint8_t *)name, strlen(name)}) ^ (uintptr_t)parent;
+    return bytes_hash(bytes_of_text(name)) ^ (uintptr_t)parent;
 }
 
 static struct reservation *find_reservation(struct filesystem *filesystem, pid_t thread,

@@ -1,7 +1,7 @@
 #include "fs/tree/index.h"
 
 #include "formats/core/catalog.h"
-#include "fs/tree/problems.h"
+#include "fs/tree/printable.h"
 
 #include <stdlib.h>
 

@@ -14,11 +14,9 @@ static bool borrow_archive(struct volume *volume, const struct archive **out)
 
 bool order_find(struct place place, struct tree_file *out)
 {
-    struct error ignored;
     out->source = place.source;
     return *place.path && borrow_archive(place.source->volume, &out->archive) &&
-           catalog_find(out->archive, place.path, false, &out->node, &ignored) == 0 &&
-           !out->node->is_folder;
+           (out->node = catalog_lookup(out->archive, place.path, false)) && !out->node->is_folder;
 }
 
 static const struct catalog_node *first_file(const struct archive *archive,

@@ -23,10 +23,15 @@ const struct pending *pending_find(const struct pending_list *list, const char *
     return at < list->count && strcmp(list->items[at]->path, path) == 0 ? list->items[at] : NULL;
 }
 
-size_t pending_first_below(const struct pending_list *list, const char *folder)
+struct pending_list pending_below(const struct pending_list *list, const char *folder)
 {
-    struct path prefix = path_printf("%s/", folder);
-    return *folder ? lower_bound(list, prefix.text) : 0;
+    if (!*folder || list->count == 0)
+        return *list;
+    struct path lowest = path_printf("%s/", folder);
+    struct path beyond = path_printf("%s%c", folder, '/' + 1);
+    size_t first = lower_bound(list, lowest.text);
+    return (struct pending_list){.items = list->items + first,
+                                 .count = lower_bound(list, beyond.text) - first};
 }
 
 static size_t size_of_text(const char *text)

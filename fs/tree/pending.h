@@ -30,8 +30,8 @@ struct pending_list {
 
 const struct pending *pending_find(const struct pending_list *list, const char *path);
 
-/* The index of the first item below `folder`; the others follow it while path_within() holds. */
-size_t pending_first_below(const struct pending_list *list, const char *folder);
+/* The part of the list that is below `folder`. It borrows the list's items. */
+struct pending_list pending_below(const struct pending_list *list, const char *folder);
 
 /* One allocation with its own strings and reference to the spool; NULL if memory runs out. */
 struct pending *pending_copy(const struct pending *model);

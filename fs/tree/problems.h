@@ -29,9 +29,3 @@ size_t problems_damage_count(struct problems *problems);
 
 /* A new array of the messages of one severity. */
 json_t *problems_list(struct problems *problems, enum severity severity);
-
-/* A new JSON string of any text, made printable. */
-json_t *json_printable(const char *text);
-
-/* A new array of such strings, one for each line of the text. */
-json_t *json_printable_lines(const char *text);

@@ -102,6 +102,17 @@ def test_packing_twice_does_not_remove_a_second_frame(fixture_set):
     assert not (extracted(archive) / "images" / folder.name).exists()
 
 
+def test_extracting_again_drops_the_frames_that_an_animation_has_lost(fixture_set):
+    [archive] = fixture_set("demo-mqdb").glob("*.ff")
+    old, new = extracted(archive), extracted(archive)
+    for name in ("010.png", "011.png"):
+        (new / "images/AURA" / name).unlink()
+    relicfs("pack", new, archive)
+    (old / "images/AURA/011.png").write_bytes(b"the user's own")
+    relicfs("extract", archive, old)
+    assert sorted(os.listdir(old / "images/AURA"))[-2:] == ["009.png", "011.png"]
+
+
 def test_a_mod_is_a_few_files_in_any_letter_case(game):
     picture = repainted(extracted(game / "TITLE.LBX") / TITLE)
     before = files_under(game)
