@@ -35,12 +35,30 @@ static int copy_metadata(int descriptor, const struct stat *like, struct error *
     return 0;
 }
 
+struct hashing {
+    struct data file;
+    uint64_t hash; /* 0 if it could not be read */
+};
+
+static void *take_hash(void *context)
+{
+    struct hashing *hashing = context;
+    struct error ignored;
+    if (data_hash(hashing->file, &hashing->hash, &ignored) != 0)
+        hashing->hash = 0;
+    return NULL;
+}
+
 int repack_write(const char *path, struct data file, const struct stat *like, uint64_t *hash,
                  struct error *error)
 {
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (descriptor < 0)
         return fail_errno(error, "cannot create %s", path);
+    struct hashing hashing = {file, 0};
+    pthread_t hasher;
+    bool hashes_beside = hash && file.size > WRITEBACK_BYTES &&
+                         pthread_create(&hasher, NULL, take_hash, &hashing) == 0;
     int status = 0;
     for (uint64_t offset = 0; status == 0 && offset < file.size; offset += WRITEBACK_BYTES) {
         struct data part = data_slice(file, offset, min_u64(file.size - offset, WRITEBACK_BYTES));
@@ -48,12 +66,16 @@ int repack_write(const char *path, struct data file, const struct stat *like, ui
         if (part.size == WRITEBACK_BYTES)
             sync_file_range(descriptor, (off_t)offset, (off_t)part.size, SYNC_FILE_RANGE_WRITE);
     }
-    /* This costs next to nothing while the disk catches up. */
-    if (status == 0 && hash)
-        status = data_hash(file, hash, error);
+
     if (status == 0)
         status = copy_metadata(descriptor, like, error);
     status = disk_finish(descriptor, status, true, error);
+    if (hashes_beside)
+        pthread_join(hasher, NULL);
+    else if (hash)
+        take_hash(&hashing);
+    if (hash)
+        *hash = hashing.hash;
     if (status == 0)
         return 0;
     unlink(path);

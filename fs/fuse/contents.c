@@ -1,39 +1,14 @@
 /* Handlers for what is in files. */
 #include "fs/fuse/openings.h"
 #include "fs/fuse/prefetch.h"
+#include "fs/fuse/transfer.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 
-/* Below this, two splices cost more than the copy that they save. */
-#define SPLICE_BYTES_MIN (32 * 1024)
-
-static int splice_span(fuse_req_t request, struct span span, struct error *error)
+static void send_reply(void *request, struct fuse_bufvec *bytes)
 {
-    struct fuse_bufvec vector = FUSE_BUFVEC_INIT((size_t)span.size);
-    vector.buf[0].flags = FUSE_BUF_IS_FD | FUSE_BUF_FD_SEEK | FUSE_BUF_FD_RETRY;
-    vector.buf[0].pos = (off_t)span.offset;
-    /* The reply lets the reader close the file, which may release the store. */
-    struct store *store = store_get(span.store);
-    int status = store_borrow(store, &vector.buf[0].fd, error);
-    if (status == 0) {
-        status = store_verify(store, error);
-        if (status == 0)
-            fuse_reply_data(request, &vector, 0);
-        store_return(store);
-    }
-    store_put(store);
-    return status;
-}
-
-static int copy_range(fuse_req_t request, struct data range, struct error *error)
-{
-    struct buffer bytes = {0};
-    int status = data_load(range, &bytes, error);
-    if (status == 0)
-        fuse_reply_buf(request, (const char *)bytes.at, bytes.size);
-    buffer_destroy(&bytes);
-    return status;
+    fuse_reply_data(request, bytes, 0);
 }
 
 static void reply_range(fuse_req_t request, struct volume *volume, struct data data, size_t size,
@@ -44,16 +19,8 @@ static void reply_range(fuse_req_t request, struct volume *volume, struct data d
         return;
     }
     struct data range = data_slice(data, offset, min_u64(size, data.size - offset));
-    struct span span = data_span_at(range, 0);
     struct error error;
-    int status = 0;
-    if (span.size == range.size && !span.store)
-        fuse_reply_buf(request, (const char *)span.memory, (size_t)span.size);
-    else if (span.size == range.size && span.size >= SPLICE_BYTES_MIN)
-        status = splice_span(request, span, &error);
-    else
-        status = copy_range(request, range, &error);
-    if (status != 0)
+    if (transfer_data(range, send_reply, request, &error) != 0)
         fuse_reply_err(request, -volume_damaged(volume, "", &error));
 }
 

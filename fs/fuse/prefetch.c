@@ -1,10 +1,12 @@
 #include "fs/fuse/prefetch.h"
 
+#include "fs/fuse/transfer.h"
 #include "fs/tree/order.h"
 
 #include <stdlib.h>
 
-#define PUSHED_FILE_BYTES_MAX (128 * 1024)
+#define PUSHED_PART_BYTES (256 * 1024)
+#define PUSHED_FILE_BYTES_MAX (UINT64_C(32) << 20)
 
 /* How far ahead: in proportion to what the program has gone through, so that one that stops wastes
  * little, and within a share of the cache, so that nothing is evicted before it is read. */
@@ -12,6 +14,9 @@
 #define FILES_AHEAD_MAX 8192
 #define BYTES_AHEAD_MAX (UINT64_C(32) << 20)
 #define BUDGET_SHARE 4
+
+/* Stored files take no room in our cache, only in the kernel's, so they count for less. */
+#define STORED_DISCOUNT 8
 
 /* A push waits, unkillably, for a read of the same file that is under way. Were the daemon killed
  * just then, nobody would answer that read. So the files just before the reader are left to it. */
@@ -26,7 +31,6 @@ struct prefetcher {
     struct filesystem *filesystem;
     uint64_t bytes_ahead_max;
     pthread_t thread;
-    struct buffer bytes;
 
     pthread_mutex_t mutex; /* guards the rest */
     pthread_cond_t news;
@@ -35,7 +39,7 @@ struct prefetcher {
     /* A run is files that a program takes in order. They are numbered on through all runs, and
      * first <= asked <= made. */
     uint64_t first;
-    uint64_t asked; /* the latest that the kernel asked for */
+    _Atomic uint64_t asked; /* the latest that the kernel asked for */
     uint64_t pushed;
     uint64_t made;
 
@@ -119,19 +123,32 @@ static struct node *node_of_file(struct nodes *nodes, const struct source *sourc
                     file->name);
 }
 
-static void store_in_kernel(struct prefetcher *prefetcher, const struct node *node,
+struct destination {
+    struct fuse_session *session;
+    fuse_ino_t id;
+    uint64_t offset;
+};
+
+static void send_to_kernel(void *context, struct fuse_bufvec *part)
+{
+    const struct destination *to = context;
+    fuse_lowlevel_notify_store(to->session, to->id, (off_t)to->offset, part, 0);
+}
+
+/* It gives way once the reader has got to the file. */
+static void store_in_kernel(struct prefetcher *prefetcher, uint64_t number, const struct node *node,
                             struct data data)
 {
     struct filesystem *filesystem = prefetcher->filesystem;
+    struct destination to = {filesystem->session, nodes_id_of(&filesystem->nodes, node), 0};
     struct error ignored;
-    prefetcher->bytes.size = 0;
-    if (data.size == 0 || data.size > PUSHED_FILE_BYTES_MAX ||
-        data_load(data, &prefetcher->bytes, &ignored) != 0)
-        return;
-    struct fuse_bufvec vector = FUSE_BUFVEC_INIT(prefetcher->bytes.size);
-    vector.buf[0].mem = prefetcher->bytes.at;
-    fuse_lowlevel_notify_store(filesystem->session, nodes_id_of(&filesystem->nodes, node), 0,
-                               &vector, FUSE_BUF_NO_SPLICE);
+    for (; to.offset < min_u64(data.size, PUSHED_FILE_BYTES_MAX) && prefetcher->asked < number;
+         to.offset += PUSHED_PART_BYTES) {
+        struct data part =
+            data_slice(data, to.offset, min_u64(data.size - to.offset, PUSHED_PART_BYTES));
+        if (transfer_data(part, send_to_kernel, &to, &ignored) != 0)
+            return;
+    }
 }
 
 /* The next two are called with the mutex held, and give it up while they work: the kernel waits for
@@ -146,7 +163,7 @@ static void push_next(struct prefetcher *prefetcher)
     struct reader reader;
     struct error ignored;
     if (node && reader_open_file(&reader, file.archive, file.node, &ignored) == 0) {
-        store_in_kernel(prefetcher, node, reader.data);
+        store_in_kernel(prefetcher, number, node, reader.data);
         reader_close(&reader);
     }
     if (node)
@@ -180,7 +197,8 @@ static void make_next(struct prefetcher *prefetcher)
     int status = content_facts(next.file.archive, next.file.node, false, &facts, &ignored);
     pthread_mutex_lock(&prefetcher->mutex);
     if (status == 0 && prefetcher->made == number)
-        numbered(prefetcher, number)->bytes_so_far += facts.size;
+        numbered(prefetcher, number)->bytes_so_far +=
+            facts.size / (content_is_stored(next.file.node) ? STORED_DISCOUNT : 1);
 }
 
 static void *run_prefetcher(void *context)
@@ -229,7 +247,6 @@ void prefetcher_stop(struct prefetcher *prefetcher)
 
 void prefetcher_destroy(struct prefetcher *prefetcher)
 {
-    if (prefetcher)
-        buffer_destroy(&prefetcher->bytes);
+
     free(prefetcher);
 }

@@ -1,5 +1,6 @@
 #include "fs/fuse/session.h"
 
+#include "fs/fuse/loop.h"
 #include "fs/fuse/openings.h"
 #include "fs/fuse/prefetch.h"
 
@@ -9,12 +10,7 @@
 
 #define FUSE_DEVICE "/dev/fuse"
 
-/* Edits wait for one another, each holding a thread, and reads must get past them. */
-#define THREADS_MAX 64
-
 #define LOOP_ENDED_SIGNAL SIGRTMIN
-#define NUDGE_SIGNAL (SIGRTMIN + 1)
-#define NUDGE_NANOSECONDS 1000000
 
 static void negotiate(void *context, struct fuse_conn_info *connection)
 {
@@ -118,72 +114,19 @@ int session_mount(struct game *game, struct editing *editing, const char *mount_
     return status;
 }
 
-struct loop {
-    struct fuse_session *session;
-    struct fuse_loop_config *config;
-    pthread_t overseer;
-    int result;
-};
-
-static void *run_loop(void *context)
+int session_serve(struct filesystem *filesystem, struct error *error)
 {
-    struct loop *loop = context;
-    loop->result = fuse_session_loop_mt(loop->session, loop->config);
-    pthread_kill(loop->overseer, LOOP_ENDED_SIGNAL);
-    return NULL;
-}
-
-static void do_nothing(int number)
-{
-    (void)number;
-}
-
-/* libfuse looks at its exit flag when a signal interrupts its wait, and misses one that comes just
- * before. */
-static void end_loop(struct fuse_session *session, pthread_t thread)
-{
-    sigaction(NUDGE_SIGNAL, &(struct sigaction){.sa_handler = do_nothing}, NULL);
-    while (pthread_tryjoin_np(thread, NULL) != 0) {
-        fuse_session_exit(session);
-        pthread_kill(thread, NUDGE_SIGNAL);
-        nanosleep(&(struct timespec){.tv_nsec = NUDGE_NANOSECONDS}, NULL);
-    }
-}
-
-/* The loop has a thread of its own, and this one waits for signals. Left to libfuse, a signal would
- * end the loop at once and drop a request that the prefetcher is waiting for. */
-static int oversee(struct filesystem *filesystem, struct loop *loop, struct error *error)
-{
-    pthread_t thread;
+    struct loop *loop = NULL;
     int received = 0;
+    int status = filesystem->editing ? editing_start_timer(filesystem->editing, error) : 0;
     if (!filesystem->editing)
         filesystem->prefetcher = prefetcher_start(filesystem);
-    errno = pthread_create(&thread, NULL, run_loop, loop);
-    int status = errno == 0 ? 0 : fail_errno(error, "cannot start a thread");
+    if (status == 0)
+        status = loop_start(filesystem->session, LOOP_ENDED_SIGNAL, &loop, error);
     if (status == 0)
         sigwait(&filesystem->endings, &received);
     prefetcher_stop(filesystem->prefetcher);
-    if (status != 0)
-        return status;
-    if (received == LOOP_ENDED_SIGNAL)
-        pthread_join(thread, NULL);
-    else
-        end_loop(filesystem->session, thread);
-    return loop->result < 0 ? fail(error, EIO, "FUSE failed: %s", strerror(-loop->result)) : 0;
-}
-
-int session_serve(struct filesystem *filesystem, struct error *error)
-{
-    struct loop loop = {filesystem->session, fuse_loop_cfg_create(), pthread_self(), 0};
-    int status = loop.config ? 0 : fail_memory(error);
-    if (status == 0 && filesystem->editing)
-        status = editing_start_timer(filesystem->editing, error);
-    if (status == 0) {
-        fuse_loop_cfg_set_max_threads(loop.config, THREADS_MAX);
-        status = oversee(filesystem, &loop, error);
-    }
-    fuse_loop_cfg_destroy(loop.config);
-    return status;
+    return status == 0 ? loop_stop(loop, error) : status;
 }
 
 void session_end(struct filesystem *filesystem)

@@ -1,0 +1,39 @@
+#include "fs/fuse/transfer.h"
+
+#include "formats/core/store.h"
+
+/* Below this, two splices cost more than the copy that they save. */
+#define SPLICE_BYTES_MIN (32 * 1024)
+
+static int splice_span(struct span span, transfer_sender *send, void *context, struct error *error)
+{
+    struct fuse_bufvec vector = FUSE_BUFVEC_INIT((size_t)span.size);
+    vector.buf[0].flags = FUSE_BUF_IS_FD | FUSE_BUF_FD_SEEK | FUSE_BUF_FD_RETRY;
+    vector.buf[0].pos = (off_t)span.offset;
+    int status = store_borrow(span.store, &vector.buf[0].fd, error);
+    if (status != 0)
+        return status;
+    status = store_verify(span.store, error);
+    if (status == 0)
+        send(context, &vector);
+    store_return(span.store);
+    return status;
+}
+
+int transfer_data(struct data data, transfer_sender *send, void *context, struct error *error)
+{
+    struct span span = data_span_at(data, 0);
+    bool is_in_one_place = span.size == data.size;
+    if (is_in_one_place && span.store && span.size >= SPLICE_BYTES_MIN)
+        return splice_span(span, send, context, error);
+
+    struct buffer copy = {0};
+    struct fuse_bufvec vector = FUSE_BUFVEC_INIT((size_t)data.size);
+    bool needs_copy = !is_in_one_place || span.store;
+    int status = needs_copy ? data_load(data, &copy, error) : 0;
+    vector.buf[0].mem = needs_copy ? copy.at : (void *)span.memory;
+    if (status == 0)
+        send(context, &vector);
+    buffer_destroy(&copy);
+    return status;
+}
