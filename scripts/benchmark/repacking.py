@@ -57,13 +57,13 @@ def repack(bench: Bench) -> Iterator[Row]:
             return seconds
 
     def copy() -> float:
-        folder = bench.work.vacant("plain")
-        folder.mkdir()
+        # Prepared as for us: on a virtual machine, memory that was just freed is quicker to fill.
+        archive = bench.work.copy(source.path)
         # A reflink would copy nothing.
-        script = 'cp --reflink=never "$1" "$2" && sync "$2"'
-        return time_command("sh", "-c", script, "sh", source.path, folder / source.path.name)
+        script = 'cp --reflink=never "$1" "$1.copy" && sync "$1.copy"'
+        return time_command("sh", "-c", script, "sh", archive)
 
-    ours, theirs = bench.race(edit, copy)
+    theirs, ours = bench.race(copy, edit)
     edited = bench.work.scratch / "copy" / source.path.name
     _require_packed(bench, mod, edited)
     job = f"mount, replace one entry and commit, {source.label}"
