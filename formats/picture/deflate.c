@@ -7,7 +7,9 @@
 
 enum {
     OUTPUT_PART_BYTES = 64 * 1024,
-    ADLER_START = 1
+    ADLER_START = 1,
+    ADLER_MODULUS = 65521,
+    CHECKED_BLOCK_BYTES = 4096
 };
 
 /* Scratch that carries nothing from one call to the next. It is too large to allocate for each of
@@ -31,6 +33,24 @@ static void start_stream(uint8_t first_byte, struct buffer *out)
     buffer_add_u8(out, first_byte);
 }
 
+/* Most of a battle frame is index 0, and summing that would take longer than deflating it. Zeros
+ * leave Adler-32's first sum alone, and add it to the second once each. */
+static uint32_t checksum_of(struct bytes input)
+{
+    static const uint8_t zeros[CHECKED_BLOCK_BYTES];
+    uint32_t sums = ADLER_START;
+    size_t summed = 0;
+    for (size_t at = 0; input.size - at >= sizeof zeros; at += sizeof zeros) {
+        if (memcmp(input.at + at, zeros, sizeof zeros) != 0)
+            continue;
+        sums = at > summed ? isal_adler32(sums, input.at + summed, at - summed) : sums;
+        uint32_t first = sums & UINT16_MAX;
+        sums = ((sums >> 16) + first * CHECKED_BLOCK_BYTES) % ADLER_MODULUS << 16 | first;
+        summed = at + sizeof zeros;
+    }
+    return isal_adler32(sums, input.at + summed, input.size - summed);
+}
+
 int deflate_append(struct bytes input, struct buffer *out, struct error *error)
 {
     struct isal_zstream *stream = &scratch.stream;
@@ -52,7 +72,7 @@ int deflate_append(struct bytes input, struct buffer *out, struct error *error)
     }
     if (result != COMP_OK)
         return fail(error, EIO, "ISA-L failed with code %d", result);
-    buffer_add_be32(out, isal_adler32(ADLER_START, input.at, input.size));
+    buffer_add_be32(out, checksum_of(input));
     return buffer_status(out, error);
 }
 

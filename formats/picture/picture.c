@@ -26,9 +26,12 @@ int picture_init(struct picture *picture, uint32_t width, uint32_t height, bool 
     if (status)
         return status;
     size_t stride = 1 + width * (paletted ? 1 : sizeof(struct rgba));
-    uint8_t *rows = calloc(height, stride);
+    uint8_t *rows = malloc(height * stride);
     if (!rows)
         return fail_memory(error);
+    /* Not calloc(): a fresh page that is read before it is written is faulted in twice, and the
+     * second time interrupts every other thread. */
+    explicit_bzero(rows, height * stride);
     *picture = (struct picture){
         .width = width, .height = height, .paletted = paletted, .stride = stride, .rows = rows};
     return 0;

@@ -5,6 +5,7 @@
 /* Enough for a thread to keep to one folder and one decoded sheet, few enough to share out a long
  * animation. */
 #define FILES_PER_TASK 64
+#define FILES_PER_LAST_TASK 8
 
 enum {
     STEP_INDEX = VIEW_COUNT,
@@ -43,30 +44,28 @@ static uint32_t weight_of(const struct catalog_node *node)
     return node->item->frame_count ? node->item->frame_count : 1;
 }
 
-static bool is_long_folder(const struct catalog_node *node)
-{
-    return node->is_folder && node->child_count > FILES_PER_TASK;
-}
-
 static void take_children(struct walker *walker, const struct catalog_node *view, struct task *task)
 {
     const struct catalog_node *children = catalog_children(walker->archive, view);
     const struct catalog_node *next = &children[walker->child];
-    if (is_long_folder(next)) {
+    /* Tasks get smaller towards the end, so that the threads finish together. */
+    uint64_t left = view->child_count - walker->child;
+    uint64_t longest = left > 1 ? FILES_PER_TASK : FILES_PER_LAST_TASK;
+    if (next->is_folder && (next->child_count > longest || walker->grandchild > 0)) {
         task->folder = next;
         task->first = walker->grandchild;
-        task->end = (uint32_t)min_u64(task->first + FILES_PER_TASK, next->child_count);
+        task->end = (uint32_t)min_u64(task->first + longest, next->child_count);
         walker->grandchild = task->end % next->child_count;
         walker->child += walker->grandchild == 0;
         return;
     }
-    /* A small archive's files are shared out too: they may be large. */
-    uint64_t share = min_u64(FILES_PER_TASK, view->child_count / WALK_THREADS_MAX + 1);
+    uint64_t share = min_u64(FILES_PER_TASK, left / WALK_THREADS_MAX + 1);
+    uint64_t weight = weight_of(next);
     task->folder = view;
-    task->first = walker->child;
-    for (uint64_t weight = 0; weight < share && walker->child < view->child_count &&
-                              !is_long_folder(&children[walker->child]);)
-        weight += weight_of(&children[walker->child++]);
+    task->first = walker->child++;
+    while (walker->child < view->child_count &&
+           (weight += weight_of(&children[walker->child])) <= share)
+        walker->child++;
     task->end = walker->child;
 }
 
