@@ -1,6 +1,7 @@
 /* When a program goes through files in order, a thread makes the next ones before they are asked
- * for. And since round trips, not bytes, are what small files cost, it puts those that the kernel
- * has inodes for straight into the page cache. Read-only mounts only. */
+ * for, and puts those that the kernel has inodes for straight into the page cache. That saves a
+ * small file its round trip, and has a second processor fill a large one's pages. Read-only mounts
+ * only. */
 #pragma once
 
 #include "fs/fuse/filesystem.h"
