@@ -135,12 +135,14 @@ static void send_to_kernel(void *context, struct fuse_bufvec *part)
     fuse_lowlevel_notify_store(to->session, to->id, (off_t)to->offset, part, 0);
 }
 
-/* It gives way once the reader has got to the file. */
+/* The start of a large file is left out. The reader must then ask for it, which tells us where it
+ * is, and we give way before it gets to the part in hand. */
 static void store_in_kernel(struct prefetcher *prefetcher, uint64_t number, const struct node *node,
                             struct data data)
 {
     struct filesystem *filesystem = prefetcher->filesystem;
-    struct destination to = {filesystem->session, nodes_id_of(&filesystem->nodes, node), 0};
+    struct destination to = {filesystem->session, nodes_id_of(&filesystem->nodes, node),
+                             data.size > PUSHED_PART_BYTES ? PUSHED_PART_BYTES : 0};
     struct error ignored;
     for (; to.offset < min_u64(data.size, PUSHED_FILE_BYTES_MAX) && prefetcher->asked < number;
          to.offset += PUSHED_PART_BYTES) {

@@ -129,3 +129,11 @@ def test_read_only_mount(fixture_set, mount):
 
     run_together([read_run] * 6)
     assert tree.status()["cache"]["evictions"] > 0
+
+
+def test_large_files_read_in_order_are_whole(tmp_path, mount):
+    """Some of their pages come by the reader's requests and some by prefetching."""
+    chance = random.Random(SEED)
+    entries = [(f"{i:02}", chance.randbytes(chance.randrange(200_000, 900_000))) for i in range(60)]
+    tree = mount(write_wt(tmp_path / "large.bin", entries))
+    assert files_under(tree / "raw") == dict(entries)
