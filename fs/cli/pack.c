@@ -5,7 +5,6 @@
 #include "fs/cli/terminal.h"
 #include "fs/edit/disk.h"
 #include "fs/edit/remarks.h"
-#include "fs/tree/printable.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -130,11 +129,9 @@ static int apply(struct job *job, size_t *changes, struct error *error)
                       job->arguments->operands[0], job->game->root->is_folder ? "ARCHIVE/" : "");
     if (status == 0)
         status = pack_apply(job->editing, &job->plan, &complaints, changes, error);
-    json_t *lines = json_printable_lines(buffer_text(&complaints));
-    terminal_lines(lines, false);
+    terminal_text(buffer_text(&complaints), false);
     if (status == 0 && complaints.size > 0)
         status = fail(error, EINVAL, "nothing was packed");
-    json_decref(lines);
     buffer_destroy(&complaints);
     return status;
 }

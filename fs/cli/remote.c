@@ -3,7 +3,6 @@
 #include "fs/cli/mounts.h"
 #include "fs/cli/terminal.h"
 #include "fs/edit/revert.h"
-#include "fs/tree/printable.h"
 
 #include <poll.h>
 #include <spawn.h>
@@ -152,9 +151,7 @@ static int revert_unmounted(struct arguments *arguments, bool *done, struct erro
         status = editing_begin(game, (struct editing_settings){0}, &editing, error);
     if (status == 0) {
         *done = revert_in_game(editing, game, "", &text);
-        json_t *lines = json_printable_lines(buffer_text(&text));
-        terminal_lines(lines, *done);
-        json_decref(lines);
+        terminal_text(buffer_text(&text), *done);
     }
     buffer_destroy(&text);
     editing_end(editing);

@@ -2,6 +2,7 @@
 
 #include "formats/text/names.h"
 #include "fs/cli/cli.h"
+#include "fs/tree/printable.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -66,6 +67,13 @@ void terminal_losses(const json_t *report, const json_t *earlier)
                               json_string_value(json_object_get(row, "reason")));
     }
     json_decref(known);
+}
+
+void terminal_text(const char *text, bool done)
+{
+    json_t *lines = json_printable_lines(text);
+    terminal_lines(lines, done);
+    json_decref(lines);
 }
 
 int terminal_outcome(int status, const struct error *error)

@@ -15,6 +15,9 @@ void terminal_lines(const json_t *lines, bool done);
 /* Warns of the losses in a report of `status` that an earlier one (or NULL) did not have. */
 void terminal_losses(const json_t *report, const json_t *earlier);
 
+/* The same for each line of a text. */
+void terminal_text(const char *text, bool done);
+
 /* Complains of a failure, and returns the exit status. */
 int terminal_outcome(int status, const struct error *error);
 

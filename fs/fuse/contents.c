@@ -24,16 +24,6 @@ static void reply_range(fuse_req_t request, struct volume *volume, struct data d
         fuse_reply_err(request, -volume_damaged(volume, "", &error));
 }
 
-static void open_constant(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
-{
-    (void)id;
-    file->keep_cache = 1;
-    if (filesystem_of(request)->kernel_skips_opens)
-        fuse_reply_err(request, ENOSYS);
-    else
-        fuse_reply_open(request, file);
-}
-
 static void read_constant(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset,
                           struct fuse_file_info *file)
 {
@@ -138,7 +128,7 @@ static void release(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *fi
 
 void contents_add_handlers(struct fuse_lowlevel_ops *handlers, bool writable)
 {
-    handlers->open = writable ? open_changing : open_constant;
+    handlers->open = writable ? open_changing : filesystem_open_constant;
     handlers->read = writable ? read_changing : read_constant;
     if (writable) {
         handlers->write = write_bytes;

@@ -45,6 +45,16 @@ void filesystem_reply_entry(fuse_req_t request, struct node *node)
         nodes_forget(&filesystem->nodes, node, 1);
 }
 
+void filesystem_open_constant(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+    (void)id;
+    file->keep_cache = 1;
+    if (filesystem_of(request)->kernel_skips_opens)
+        fuse_reply_err(request, ENOSYS);
+    else
+        fuse_reply_open(request, file);
+}
+
 int filesystem_editor(struct filesystem *filesystem, struct place place, struct editor **out)
 {
     struct error error;

@@ -59,6 +59,9 @@ struct fuse_entry_param filesystem_entry(struct filesystem *filesystem, struct n
 /* Replies with a node, handing our reference to the kernel. */
 void filesystem_reply_entry(fuse_req_t request, struct node *node);
 
+/* Answers the open of a file or folder on a read-only mount: if it can, for the last time. */
+void filesystem_open_constant(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file);
+
 /* The editor of a place's archive, with its mutex taken. A failure is kept for `status`. */
 int filesystem_editor(struct filesystem *filesystem, struct place place, struct editor **out);
 

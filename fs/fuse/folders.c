@@ -150,13 +150,8 @@ static void read_names_and_attributes(fuse_req_t request, fuse_ino_t id, size_t 
 
 static void open_constant_folder(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 {
-    (void)id;
     file->cache_readdir = 1;
-    file->keep_cache = 1;
-    if (filesystem_of(request)->kernel_skips_opens)
-        fuse_reply_err(request, ENOSYS);
-    else
-        fuse_reply_open(request, file);
+    filesystem_open_constant(request, id, file);
 }
 
 static void open_changing_folder(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)

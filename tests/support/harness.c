@@ -186,6 +186,15 @@ struct picture harness_read_picture(struct harness *harness, harness_slot slot, 
     return picture;
 }
 
+struct rgba harness_read_pixel(struct harness *harness, harness_slot slot, const char *path,
+                               uint32_t x, uint32_t y)
+{
+    struct picture picture = harness_read_picture(harness, slot, path);
+    struct rgba colour = picture_pixel(&picture, x, y);
+    picture_destroy(&picture);
+    return colour;
+}
+
 static void replace(struct harness *harness, harness_slot slot, const struct archive *fresh)
 {
     archive_put(*slot);

@@ -53,6 +53,10 @@ struct bytes harness_read(struct harness *harness, harness_slot slot, const char
 /* A PNG view, decoded. The caller destroys it. */
 struct picture harness_read_picture(struct harness *harness, harness_slot slot, const char *path);
 
+/* One pixel of a PNG view, as picture_pixel() gives it. */
+struct rgba harness_read_pixel(struct harness *harness, harness_slot slot, const char *path,
+                               uint32_t x, uint32_t y);
+
 /* Saves over a file and applies the edit. They return the status. */
 int harness_write(struct harness *harness, harness_slot slot, const char *path, struct bytes saved);
 int harness_write_picture(struct harness *harness, harness_slot slot, const char *path,

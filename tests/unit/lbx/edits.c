@@ -151,7 +151,7 @@ Test(lbx_edits, a_raw_frame_never_takes_index_0_for_black)
     harness_slot slot = lbx_add_sketch(&harness, &sketch);
     struct rgba black = {.alpha = UINT8_MAX};
     cr_assert_eq(paint(slot, "images/000.png", 0, 0, black), 0);
-    cr_assert(rgba_equal(lbx_colour_at(&harness, slot, "images/000.png", 0, 0), black));
+    cr_assert(rgba_equal(harness_read_pixel(&harness, slot, "images/000.png", 0, 0), black));
 }
 
 Test(lbx_edits, a_tile_stays_opaque)
@@ -171,7 +171,7 @@ Test(lbx_edits, a_delta_cannot_erase)
     cr_assert_eq(paint(slot, "images/000/001.png", 4, 5, (struct rgba){0}), -EINVAL);
     cr_assert(strstr(harness.error.message, "pixel 4,5"));
     cr_assert_eq(paint(slot, "images/000/000.png", 4, 5, (struct rgba){0}), 0);
-    cr_assert_eq(lbx_colour_at(&harness, slot, "images/000/001.png", 4, 5).alpha, UINT8_MAX);
+    cr_assert_eq(harness_read_pixel(&harness, slot, "images/000/001.png", 4, 5).alpha, UINT8_MAX);
     cr_assert_eq(paint(slot, "images/000/001.png", 4, 5, (struct rgba){0}), 0);
 }
 
@@ -193,10 +193,10 @@ Test(lbx_edits, a_column_of_many_gaps_is_filled_in_a_delta_and_otherwise_refused
     struct lbx_sketch sketch = {STORED_IN_COLUMNS,       1, 200, 2, .deltas = true,
                                 .paint = lbx_paint_scene};
     harness_slot slot = lbx_add_sketch(&harness, &sketch);
-    struct rgba between = lbx_colour_at(&harness, slot, "images/000/001.png", 0, 99);
+    struct rgba between = harness_read_pixel(&harness, slot, "images/000/001.png", 0, 99);
     cr_assert_eq(stripe(slot, "images/000/001.png", white), 0);
-    cr_assert(rgba_equal(lbx_colour_at(&harness, slot, "images/000/001.png", 0, 98), white));
-    cr_assert(rgba_equal(lbx_colour_at(&harness, slot, "images/000/001.png", 0, 99), between));
+    cr_assert(rgba_equal(harness_read_pixel(&harness, slot, "images/000/001.png", 0, 98), white));
+    cr_assert(rgba_equal(harness_read_pixel(&harness, slot, "images/000/001.png", 0, 99), between));
     cr_assert_eq(stripe(slot, "images/000/000.png", (struct rgba){0}), -EINVAL);
     cr_assert(strstr(harness.error.message, "column 0"));
 }
@@ -213,7 +213,7 @@ Test(lbx_edits, a_tall_column_can_skip_far)
     struct lbx_sketch sketch = {STORED_IN_COLUMNS, 1, 600, 1, .paint = paint_nothing};
     harness_slot slot = lbx_add_sketch(&harness, &sketch);
     cr_assert_eq(paint(slot, "images/000.png", 0, 580, white), 0);
-    cr_assert(rgba_equal(lbx_colour_at(&harness, slot, "images/000.png", 0, 580), white));
+    cr_assert(rgba_equal(harness_read_pixel(&harness, slot, "images/000.png", 0, 580), white));
 }
 
 Test(lbx_edits, stand_in_colours_take_only_indices_back)

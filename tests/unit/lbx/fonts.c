@@ -79,7 +79,7 @@ Test(lbx_fonts, rubbish_past_ascii_in_the_smallest_font_is_passed_over)
     cr_assert_eq(harness_write_picture(&harness, slot, sheet_path, &sheet), 0);
     picture_destroy(&sheet);
     cr_assert(rgba_equal(
-        lbx_colour_at(&harness, slot, sheet_path, 1 + 8 * CELL_PITCH_X, 1 + 12 * CELL_PITCH_Y),
+        harness_read_pixel(&harness, slot, sheet_path, 1 + 8 * CELL_PITCH_X, 1 + 12 * CELL_PITCH_Y),
         (struct rgba){255, 255, 255, 255}));
 }
 

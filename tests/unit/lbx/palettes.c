@@ -39,12 +39,12 @@ static harness_slot add_menu(const char *name, const char *label)
 
 static unsigned base_entry_of(harness_slot slot)
 {
-    return lbx_colour_at(&harness, slot, "images/002.png", 0, 0).blue >> 2U;
+    return harness_read_pixel(&harness, slot, "images/002.png", 0, 0).blue >> 2U;
 }
 
 static bool has_logo_colours(harness_slot slot)
 {
-    return rgba_equal(lbx_colour_at(&harness, slot, "images/002.png", 3, 0),
+    return rgba_equal(harness_read_pixel(&harness, slot, "images/002.png", 3, 0),
                       (struct rgba){134, 255, 0, 255});
 }
 
@@ -109,7 +109,8 @@ Test(lbx_palettes, an_edited_palette_recolours_its_siblings)
     struct bytes other = harness_read(&harness, fonts, "raw/007_PALETTE.bin");
     cr_assert_eq(harness_write(&harness, fonts, "raw/002_PALETTE.bin", other), 0);
     cr_assert_eq(base_entry_of(slot), 7);
-    cr_assert_eq(lbx_colour_at(&harness, fonts, "images/002_PALETTE.png", 16, 15).blue >> 2, 7);
+    cr_assert_eq(harness_read_pixel(&harness, fonts, "images/002_PALETTE.png", 16, 15).blue >> 2,
+                 7);
     cr_assert_not(content_is_writable(harness_find(fonts, "images/002_PALETTE.png")));
 }
 
@@ -118,7 +119,7 @@ Test(lbx_palettes, a_missing_sibling_is_named_and_grey_stands_in)
     harness_slot slot = add_menu("MAINSCRN.LBX", NULL);
     cr_assert_eq(lbx_format.inspect(*slot, &harness.error), 0);
     cr_assert(lbx_mentions(&harness.warnings, "FONTS.LBX#4"));
-    cr_assert(rgba_equal(lbx_colour_at(&harness, slot, "images/002.png", 1, 0),
+    cr_assert(rgba_equal(harness_read_pixel(&harness, slot, "images/002.png", 1, 0),
                          (struct rgba){232, 232, 232, 255}));
     cr_assert(has_logo_colours(slot));
 }
@@ -202,14 +203,14 @@ Test(lbx_palettes, tints_and_glass_are_translucent)
     struct lbx_sketch sketch = probes;
     sketch.translucent = true;
     harness_slot slot = lbx_add_sketch(&harness, &sketch);
-    cr_assert(rgba_equal(lbx_colour_at(&harness, slot, "images/000.png", 2, 0),
+    cr_assert(rgba_equal(harness_read_pixel(&harness, slot, "images/000.png", 2, 0),
                          (struct rgba){40, 0, 0, 102}));
     harness_destroy(&harness);
 
     sketch.storage = STORED_IN_ROWS;
     slot = lbx_add_sketch(&harness, &sketch);
-    cr_assert_eq(lbx_colour_at(&harness, slot, "images/000.png", 1, 0).alpha, UINT8_MAX);
-    cr_assert(rgba_equal(lbx_colour_at(&harness, slot, "images/000.png", 2, 0),
+    cr_assert_eq(harness_read_pixel(&harness, slot, "images/000.png", 1, 0).alpha, UINT8_MAX);
+    cr_assert(rgba_equal(harness_read_pixel(&harness, slot, "images/000.png", 2, 0),
                          (struct rgba){0, 0, 0, 128}));
 }
 
@@ -225,6 +226,6 @@ Test(lbx_palettes, a_change_of_colour_stays_for_later_frames)
                                 .paint = paint_probes};
     harness_slot slot = lbx_add_sketch(&harness, &sketch);
     for (uint32_t frame = 0; frame < sketch.frame_count; frame++)
-        cr_assert_eq(lbx_colour_at(&harness, slot, lbx_frame_path(&sketch, frame), 3, 0).blue,
+        cr_assert_eq(harness_read_pixel(&harness, slot, lbx_frame_path(&sketch, frame), 3, 0).blue,
                      frame ? UINT8_MAX : 0);
 }

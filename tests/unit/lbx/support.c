@@ -55,15 +55,6 @@ void lbx_expect_frame(harness_slot slot, uint32_t frame, const struct canvas *ex
     lbx_image_close(&image);
 }
 
-struct rgba lbx_colour_at(struct harness *harness, harness_slot slot, const char *path, uint32_t x,
-                          uint32_t y)
-{
-    struct picture picture = harness_read_picture(harness, slot, path);
-    struct rgba colour = picture_pixel(&picture, x, y);
-    picture_destroy(&picture);
-    return colour;
-}
-
 struct picture lbx_as_rgba(const struct picture *picture)
 {
     struct error error;

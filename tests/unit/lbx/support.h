@@ -21,9 +21,6 @@ const char *lbx_frame_path(const struct lbx_sketch *sketch, uint32_t frame);
 /* Fails unless the frame has exactly these indices and undrawn pixels. */
 void lbx_expect_frame(harness_slot slot, uint32_t frame, const struct canvas *expected);
 
-struct rgba lbx_colour_at(struct harness *harness, harness_slot slot, const char *path, uint32_t x,
-                          uint32_t y);
-
 /* The same pixels with no palette, as most editors save them. */
 struct picture lbx_as_rgba(const struct picture *picture);
 

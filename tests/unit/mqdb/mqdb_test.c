@@ -18,7 +18,7 @@ TestSuite(mqdb, .fini = tear_down);
 
 static void expect(harness_slot slot, const char *path, uint32_t x, uint32_t y, struct rgba wanted)
 {
-    struct rgba got = mq_pixel(&harness, slot, path, x, y);
+    struct rgba got = harness_read_pixel(&harness, slot, path, x, y);
     cr_assert(rgba_equal(got, wanted), "%s: %u %u %u %u", path, got.red, got.green, got.blue,
               got.alpha);
 }

@@ -9,15 +9,6 @@ harness_slot mq_open(struct harness *harness, struct buffer file)
     return slot;
 }
 
-struct rgba mq_pixel(struct harness *harness, harness_slot slot, const char *path, uint32_t x,
-                     uint32_t y)
-{
-    struct picture picture = harness_read_picture(harness, slot, path);
-    struct rgba colour = picture_pixel(&picture, x, y);
-    picture_destroy(&picture);
-    return colour;
-}
-
 struct data mq_flat_png(struct harness *harness, uint32_t width, struct rgba colour)
 {
     struct picture picture = mq_sheet(width, 4);

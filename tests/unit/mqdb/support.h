@@ -11,9 +11,6 @@ harness_slot mq_open(struct harness *harness, struct buffer file);
  * Returns how many PNG records no image uses. */
 size_t mq_validate(struct bytes file);
 
-struct rgba mq_pixel(struct harness *harness, harness_slot slot, const char *path, uint32_t x,
-                     uint32_t y);
-
 /* A PNG of one colour, which lasts as long as the harness. */
 struct data mq_flat_png(struct harness *harness, uint32_t width, struct rgba colour);
 
