@@ -61,6 +61,12 @@ const struct catalog_node *catalog_raw_file(const struct archive *archive, const
     return raw->by_entry[item->entry];
 }
 
+const struct catalog_node *catalog_preview(const struct archive *archive, const struct item *item)
+{
+    const struct listing *views = version_of(archive)->views;
+    return views->previews[item->preview_number];
+}
+
 const struct catalog_node *catalog_children(const struct archive *archive,
                                             const struct catalog_node *folder)
 {

@@ -40,6 +40,9 @@ int catalog_view(const struct archive *archive, enum view view, const struct cat
 /* The file in raw/ for the entry of an item of this archive's catalog. */
 const struct catalog_node *catalog_raw_file(const struct archive *archive, const struct item *item);
 
+/* The file in previews/ for an item under images/ of this archive's catalog, or NULL. */
+const struct catalog_node *catalog_preview(const struct archive *archive, const struct item *item);
+
 /* An array of folder->child_count nodes, in the archive's order; NULL if memory runs out. */
 const struct catalog_node *catalog_children(const struct archive *archive,
                                             const struct catalog_node *folder);

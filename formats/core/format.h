@@ -46,6 +46,9 @@ struct item {
     const char *const *frame_extensions;
 
     uint16_t frame_ms; /* how long the preview shows a frame; 0 for the default */
+
+    /* Set by the listing: the same in a picture and in the preview that it gets, otherwise 0. */
+    uint32_t preview_number;
 };
 
 /* What drawing a frame takes. */

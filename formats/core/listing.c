@@ -65,8 +65,10 @@ int listing_add(struct listing *listing, const struct item *item, struct error *
     struct item copy = *item;
     if (!copy_names(&listing->arena, &copy))
         return fail_memory(error);
+    bool has_preview = copy.view == VIEW_IMAGES && copy.type->draw && !copy.frame_extensions;
+    copy.preview_number = has_preview ? ++listing->preview_count : 0;
     buffer_add(items, &copy, sizeof copy);
-    if (copy.view == VIEW_IMAGES && copy.type->draw && !copy.frame_extensions) {
+    if (has_preview) {
         copy.view = VIEW_PREVIEWS;
         copy.extension = ".png";
         buffer_add(&listing->items[VIEW_PREVIEWS], &copy, sizeof copy);
@@ -175,6 +177,8 @@ static bool place_item(struct listing *listing, const struct listing *raw,
     node->item = item;
     node->is_folder = has_frames;
     node->child_count = has_frames ? item->frame_count : 0;
+    if (item->view == VIEW_PREVIEWS && item->preview_number)
+        listing->previews[item->preview_number] = node;
     return true;
 }
 
@@ -239,6 +243,10 @@ int listing_make(const struct archive *archive, const struct listing *raw, struc
         archive_damaged(archive, "%s", error->message);
         status = 0;
     }
+    listing->previews = arena_alloc(&listing->arena, (size_t)listing->preview_count + 1,
+                                    sizeof(const struct catalog_node *));
+    if (status == 0 && !listing->previews)
+        status = fail_memory(error);
     for (enum view view = VIEW_RAW; status == 0 && view < VIEW_COUNT; view++)
         if (!arrange_view(listing, raw, view))
             status = fail_memory(error);

@@ -10,11 +10,13 @@ struct listing {
     atomic_uint references;
     struct catalog_node folders[VIEW_COUNT];
     const struct catalog_node **by_entry; /* the files of raw/, in its own listing only */
+    const struct catalog_node **previews; /* by item.preview_number */
 
     pthread_mutex_t mutex; /* guards the arena once the listing is shared */
     struct arena arena;
 
     struct buffer items[VIEW_COUNT];
+    uint32_t preview_count;
     uint64_t frame_total;          /* a single file counts as one */
     const struct archive *archive; /* only while it is being made */
 };

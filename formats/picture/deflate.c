@@ -4,6 +4,7 @@
 
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
+#include <stdlib.h>
 
 enum {
     OUTPUT_PART_BYTES = 64 * 1024,
@@ -12,13 +13,13 @@ enum {
     CHECKED_BLOCK_BYTES = 4096
 };
 
-/* Scratch that carries nothing from one call to the next. It is too large to allocate for each of
- * thousands of small sprites. */
-static _Thread_local struct {
+/* Not thread-local: every thread would then begin by clearing a hundred pages, of which a sprite
+ * needs a few. */
+struct scratch {
     struct isal_zstream stream;
     uint8_t level_room[ISAL_DEF_LVL1_DEFAULT];
     uint8_t output[OUTPUT_PART_BYTES];
-} scratch;
+};
 
 /* When a stream starts without history, ISA-L's x86 code for levels 1 and 2 (write_first_byte, seen
  * in 2.30) hashes the stream's address in place of the third input byte, so that its output varies
@@ -53,11 +54,14 @@ static uint32_t checksum_of(struct bytes input)
 
 int deflate_append(struct bytes input, struct buffer *out, struct error *error)
 {
-    struct isal_zstream *stream = &scratch.stream;
+    struct scratch *scratch = malloc(sizeof *scratch);
+    if (!scratch)
+        return fail_memory(error);
+    struct isal_zstream *stream = &scratch->stream;
     isal_deflate_init(stream);
     stream->level = 1;
-    stream->level_buf = scratch.level_room;
-    stream->level_buf_size = sizeof scratch.level_room;
+    stream->level_buf = scratch->level_room;
+    stream->level_buf_size = sizeof scratch->level_room;
     stream->end_of_stream = 1;
     stream->next_in = (uint8_t *)input.at + 1;
     stream->avail_in = (uint32_t)input.size - 1;
@@ -65,11 +69,12 @@ int deflate_append(struct bytes input, struct buffer *out, struct error *error)
     start_stream(input.at[0], out);
     int result = isal_deflate_set_dict(stream, (uint8_t *)input.at, 1);
     while (result == COMP_OK && stream->internal_state.state != ZSTATE_END) {
-        stream->next_out = scratch.output;
-        stream->avail_out = sizeof scratch.output;
+        stream->next_out = scratch->output;
+        stream->avail_out = sizeof scratch->output;
         result = isal_deflate(stream);
-        buffer_add(out, scratch.output, sizeof scratch.output - stream->avail_out);
+        buffer_add(out, scratch->output, sizeof scratch->output - stream->avail_out);
     }
+    free(scratch);
     if (result != COMP_OK)
         return fail(error, EIO, "ISA-L failed with code %d", result);
     buffer_add_be32(out, checksum_of(input));

@@ -1,6 +1,6 @@
 #include "fs/tree/walk.h"
 
-#include <sched.h>
+#include "fs/tree/threads.h"
 
 /* Enough for a thread to keep to one folder and one decoded sheet, few enough to share out a long
  * animation. */
@@ -33,6 +33,7 @@ struct walker {
     unsigned step;
     uint32_t child;
     uint32_t grandchild;
+    uint32_t taken_of_last; /* files of the view's last folder that were handed out first */
     int status;
     struct error error;
 };
@@ -48,6 +49,17 @@ static void take_children(struct walker *walker, const struct catalog_node *view
 {
     const struct catalog_node *children = catalog_children(walker->archive, view);
     const struct catalog_node *next = &children[walker->child];
+    const struct catalog_node *last = &children[view->child_count - 1];
+    /* The threads share the last folder, and would all wait while one decodes its sheet. */
+    bool shares_last = last->is_folder && last->child_count > FILES_PER_LAST_TASK;
+    if (shares_last && walker->taken_of_last == 0) {
+        task->folder = last;
+        task->end = walker->taken_of_last = 1;
+        return;
+    }
+    if (next == last && walker->grandchild == 0)
+        walker->grandchild = walker->taken_of_last;
+
     /* Tasks get smaller towards the end, so that the threads finish together. */
     uint64_t left = view->child_count - walker->child;
     uint64_t longest = left > 1 ? FILES_PER_TASK : FILES_PER_LAST_TASK;
@@ -63,7 +75,7 @@ static void take_children(struct walker *walker, const struct catalog_node *view
     uint64_t weight = weight_of(next);
     task->folder = view;
     task->first = walker->child++;
-    while (walker->child < view->child_count &&
+    while (walker->child < view->child_count - shares_last &&
            (weight += weight_of(&children[walker->child])) <= share)
         walker->child++;
     task->end = walker->child;
@@ -71,7 +83,7 @@ static void take_children(struct walker *walker, const struct catalog_node *view
 
 static bool take_from_archive(struct walker *walker, struct task *task)
 {
-    for (; walker->step < STEP_DONE; walker->step++, walker->child = 0) {
+    for (; walker->step < STEP_DONE; walker->step++, walker->child = walker->taken_of_last = 0) {
         const struct catalog_node *view = NULL;
         struct error error;
         if (!(walker->walk->parts & 1U << walker->step))
@@ -151,9 +163,9 @@ static int visit(struct worker *worker, struct data content, struct error *error
 }
 
 /* Each file is wanted once, so it goes past the cache, which is left to sheets and canvases. */
-static int visit_catalog_file(void *context, const struct catalog_node *file, struct error *error)
+static int visit_catalog_file(struct worker *worker, const struct catalog_node *file,
+                              struct error *error)
 {
-    struct worker *worker = context;
     const struct archive *archive = worker->task.archive;
     worker->path.size = worker->archive_path_size;
     catalog_path(file, &worker->path);
@@ -170,6 +182,40 @@ static int visit_catalog_file(void *context, const struct catalog_node *file, st
     return buffer_status(&worker->path, error);
 }
 
+/* A preview is made right after its frames, while what they are drawn from is in the cache. */
+static bool is_paired(const struct worker *worker, const struct item *item, enum view view)
+{
+    const unsigned both = 1U << VIEW_IMAGES | 1U << VIEW_PREVIEWS;
+    return item->view == view && item->preview_number &&
+           (worker->walker->walk->parts & both) == both;
+}
+
+static int visit_in_turn(void *context, const struct catalog_node *file, struct error *error)
+{
+    struct worker *worker = context;
+    return is_paired(worker, file->item, VIEW_PREVIEWS) ? 0
+                                                        : visit_catalog_file(worker, file, error);
+}
+
+static int visit_its_preview(void *context, const struct catalog_node *file, struct error *error)
+{
+    struct worker *worker = context;
+    const struct item *item = file->item;
+    if (!is_paired(worker, item, VIEW_IMAGES) || file->frame + 1 < item->frame_count)
+        return 0;
+    return visit_catalog_file(worker, catalog_preview(worker->task.archive, item), error);
+}
+
+static int each_file_of_task(struct worker *worker, catalog_visitor *visitor, struct error *error)
+{
+    const struct task *task = &worker->task;
+    const struct catalog_node *children = catalog_children(task->archive, task->folder);
+    int status = children ? 0 : fail_memory(error);
+    for (uint32_t i = task->first; status == 0 && i < task->end; i++)
+        status = catalog_each_file(task->archive, &children[i], visitor, worker, error);
+    return status;
+}
+
 static int run_task(struct worker *worker, struct error *error)
 {
     const struct task *task = &worker->task;
@@ -182,12 +228,8 @@ static int run_task(struct worker *worker, struct error *error)
 
     int status = 0;
     if (task->folder) {
-        const struct catalog_node *children = catalog_children(task->archive, task->folder);
-        status = children ? 0 : fail_memory(error);
-        for (uint32_t i = task->first; status == 0 && i < task->end; i++)
-            status =
-                catalog_each_file(task->archive, &children[i], visit_catalog_file, worker, error);
-        return status;
+        status = each_file_of_task(worker, visit_in_turn, error);
+        return status == 0 ? each_file_of_task(worker, visit_its_preview, error) : status;
     }
     struct reader reader;
     struct place place = {task->source, task->archive ? INDEX_FILE_NAME : ""};
@@ -221,12 +263,11 @@ static void *work(void *context)
 int walk_run(const struct walk *walk, struct error *error)
 {
     struct walker walker = {.walk = walk, .mutex = PTHREAD_MUTEX_INITIALIZER};
-    cpu_set_t allowed;
-    int processors = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    int processors = threads_processor_count();
     pthread_t others[WALK_THREADS_MAX - 1];
     int started = 0;
     while (started < processors - 1 && started < WALK_THREADS_MAX - 1 &&
-           pthread_create(&others[started], NULL, work, &walker) == 0)
+           threads_start_elsewhere(&others[started], work, &walker) == 0)
         started++;
     work(&walker);
     while (started > 0)
