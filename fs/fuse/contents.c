@@ -41,6 +41,7 @@ static void read_constant(fuse_req_t request, fuse_ino_t id, size_t size, off_t 
         fuse_reply_err(request, -status);
         return;
     }
+    prefetcher_notice_range(filesystem->prefetcher, (uint64_t)offset, size, reader.data.size);
     reply_range(request, at.place.source->volume, reader.data, size, (uint64_t)offset);
     reader_close(&reader);
 }

@@ -16,6 +16,7 @@ struct filesystem {
     struct fuse_session *session;
     struct nodes nodes;
     struct prefetcher *prefetcher; /* NULL on a writable mount */
+    atomic_bool is_streaming;      /* the prefetcher is in the middle of a large file */
     uid_t owner;
     gid_t group;
     bool kernel_skips_opens;

@@ -22,6 +22,7 @@ struct loop {
     struct fuse_session *session;
     pthread_t owner;
     int ended_signal;
+    const atomic_bool *is_crowded;
     int stop_event;
     pthread_t watcher;
     atomic_bool stopping;
@@ -64,7 +65,7 @@ static int receive(const struct loop *loop, struct fuse_buf *request, bool *may_
             *may_poll = is_soon;
             return size;
         }
-        if (*may_poll && is_soon)
+        if (*may_poll && is_soon && !*loop->is_crowded)
             sched_yield();
         else
             await_request(loop, -1);
@@ -136,7 +137,7 @@ static void *watch(void *context)
     while (!loop->stopping) {
         bool is_quiet = loop->requests == seen;
         seen = loop->requests;
-        if (!loop->has_listener && (is_quiet || await_request(loop, 0)))
+        if (!loop->has_listener && (is_quiet || (!*loop->is_crowded && await_request(loop, 0))))
             add_listener(loop);
         loop->is_watched = !is_quiet || !loop->has_listener;
         if (loop->is_watched) {
@@ -162,8 +163,8 @@ static int end_workers(struct loop *loop)
     return failure;
 }
 
-int loop_start(struct fuse_session *session, int ended_signal, struct loop **out,
-               struct error *error)
+int loop_start(struct fuse_session *session, int ended_signal, const atomic_bool *is_crowded,
+               struct loop **out, struct error *error)
 {
     struct loop *loop = malloc(sizeof *loop);
     if (!loop)
@@ -171,6 +172,7 @@ int loop_start(struct fuse_session *session, int ended_signal, struct loop **out
     *loop = (struct loop){.session = session,
                           .owner = pthread_self(),
                           .ended_signal = ended_signal,
+                          .is_crowded = is_crowded,
                           .stop_event = eventfd(0, EFD_CLOEXEC),
                           .mutex = PTHREAD_MUTEX_INITIALIZER,
                           .for_workers = PTHREAD_COND_INITIALIZER,

@@ -9,12 +9,14 @@
 #include "formats/core/error.h"
 
 #include <fuse_lowlevel.h>
+#include <stdatomic.h>
 
 struct loop;
 
-/* The calling thread is sent `ended_signal` when the connection ends. */
-int loop_start(struct fuse_session *session, int ended_signal, struct loop **out,
-               struct error *error);
+/* The calling thread is sent `ended_signal` when the connection ends. While `is_crowded` is set,
+ * other work needs the processors more: nobody polls, and only a slow request adds a thread. */
+int loop_start(struct fuse_session *session, int ended_signal, const atomic_bool *is_crowded,
+               struct loop **out, struct error *error);
 
 /* Answers the requests in hand and ends the threads. Fails if the connection did. */
 int loop_stop(struct loop *loop, struct error *error);

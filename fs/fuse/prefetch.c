@@ -19,8 +19,10 @@
 #define STORED_DISCOUNT 8
 
 /* A push waits, unkillably, for a read of the same file that is under way. Were the daemon killed
- * just then, nobody would answer that read. So the files just before the reader are left to it. */
+ * just then, nobody would answer that read. So the files just before the reader are left to it,
+ * or as many as keep it busy for so many bytes. */
 #define FILES_LEFT_TO_READER 6
+#define BYTES_LEFT_TO_READER (UINT64_C(2) << 20)
 
 struct upcoming {
     struct tree_file file;
@@ -43,6 +45,7 @@ struct prefetcher {
     uint64_t pushed;
     uint64_t made;
 
+    atomic_bool reads_whole; /* this run has come to the middle of a large file */
     bool may_push;
     bool may_make;
     struct upcoming ring[FILES_AHEAD_MAX];
@@ -60,8 +63,8 @@ static bool follows(struct tree_file file, const struct catalog_node *node)
 
 static bool must_make(struct prefetcher *prefetcher)
 {
-    uint64_t files = min_u64((prefetcher->asked - prefetcher->first) * FILES_AHEAD_PER_FILE,
-                             FILES_AHEAD_MAX - 1);
+    uint64_t earned = (prefetcher->asked - prefetcher->first) * FILES_AHEAD_PER_FILE;
+    uint64_t files = min_u64(earned + prefetcher->reads_whole, FILES_AHEAD_MAX - 1);
     uint64_t bytes = numbered(prefetcher, prefetcher->made)->bytes_so_far -
                      numbered(prefetcher, prefetcher->asked)->bytes_so_far;
     return prefetcher->may_make && prefetcher->made - prefetcher->asked < files &&
@@ -71,6 +74,17 @@ static bool must_make(struct prefetcher *prefetcher)
 static bool must_push(const struct prefetcher *prefetcher)
 {
     return prefetcher->may_push && prefetcher->pushed < prefetcher->made;
+}
+
+/* Pushing goes on after file `pushed`, or after those left to the reader if that is later. */
+static void keep_clear_of_reader(struct prefetcher *prefetcher, uint64_t pushed)
+{
+    struct tree_file current = numbered(prefetcher, prefetcher->asked)->file;
+    uint64_t size = prefetcher->reads_whole && current.node && content_is_stored(current.node)
+                        ? item_entry(current.archive, current.node->item)->data.size
+                        : 0;
+    uint64_t left = min_u64(FILES_LEFT_TO_READER, BYTES_LEFT_TO_READER / (size + 1));
+    prefetcher->pushed = max_u64(pushed, prefetcher->asked + left);
 }
 
 void prefetcher_notice(struct prefetcher *prefetcher, struct place place, bool is_read)
@@ -84,17 +98,34 @@ void prefetcher_notice(struct prefetcher *prefetcher, struct place place, bool i
         number++;
     if (number > prefetcher->made) {
         const struct upcoming *last = numbered(prefetcher, prefetcher->made);
-        if (!follows(last->file, file.node))
+        if (!follows(last->file, file.node)) {
             prefetcher->first = number;
+            prefetcher->reads_whole = false;
+        }
         *numbered(prefetcher, number) = (struct upcoming){file, last->bytes_so_far};
         prefetcher->made = number;
         prefetcher->may_make = true;
     }
     prefetcher->asked = number;
-    prefetcher->pushed = max_u64(prefetcher->pushed, number + FILES_LEFT_TO_READER);
+    keep_clear_of_reader(prefetcher, prefetcher->pushed);
     prefetcher->may_push |= is_read;
     if (must_make(prefetcher) || must_push(prefetcher))
         pthread_cond_signal(&prefetcher->news);
+    pthread_mutex_unlock(&prefetcher->mutex);
+}
+
+void prefetcher_notice_range(struct prefetcher *prefetcher, uint64_t offset, uint64_t size,
+                             uint64_t file_size)
+{
+    uint64_t middle = file_size / 2;
+    if (!prefetcher || file_size <= PUSHED_PART_BYTES || offset > middle || middle - offset >= size)
+        return;
+    pthread_mutex_lock(&prefetcher->mutex);
+    if (!prefetcher->reads_whole) {
+        prefetcher->reads_whole = true;
+        keep_clear_of_reader(prefetcher, prefetcher->asked);
+        pthread_cond_signal(&prefetcher->news);
+    }
     pthread_mutex_unlock(&prefetcher->mutex);
 }
 
@@ -144,13 +175,17 @@ static void store_in_kernel(struct prefetcher *prefetcher, uint64_t number, cons
     struct destination to = {filesystem->session, nodes_id_of(&filesystem->nodes, node),
                              data.size > PUSHED_PART_BYTES ? PUSHED_PART_BYTES : 0};
     struct error ignored;
+    if (to.offset > 0 && !prefetcher->reads_whole)
+        return;
+    filesystem->is_streaming = to.offset > 0;
     for (; to.offset < min_u64(data.size, PUSHED_FILE_BYTES_MAX) && prefetcher->asked < number;
          to.offset += PUSHED_PART_BYTES) {
         struct data part =
             data_slice(data, to.offset, min_u64(data.size - to.offset, PUSHED_PART_BYTES));
         if (transfer_data(part, send_to_kernel, &to, &ignored) != 0)
-            return;
+            break;
     }
+    filesystem->is_streaming = false;
 }
 
 /* The next two are called with the mutex held, and give it up while they work: the kernel waits for
@@ -249,6 +284,5 @@ void prefetcher_stop(struct prefetcher *prefetcher)
 
 void prefetcher_destroy(struct prefetcher *prefetcher)
 {
-
     free(prefetcher);
 }

@@ -122,7 +122,8 @@ int session_serve(struct filesystem *filesystem, struct error *error)
     if (!filesystem->editing)
         filesystem->prefetcher = prefetcher_start(filesystem);
     if (status == 0)
-        status = loop_start(filesystem->session, LOOP_ENDED_SIGNAL, &loop, error);
+        status = loop_start(filesystem->session, LOOP_ENDED_SIGNAL, &filesystem->is_streaming,
+                            &loop, error);
     if (status == 0)
         sigwait(&filesystem->endings, &received);
     prefetcher_stop(filesystem->prefetcher);
