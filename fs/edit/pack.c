@@ -9,6 +9,8 @@
 /* One archive's share of the plan. */
 struct packing {
     struct editor *editor;
+    const struct archive *start; /* before any step */
+    bool has_raw_change;
     const struct step *steps;
     size_t count;
     struct map changers; /* by entry: the first step that changes it */
@@ -20,7 +22,7 @@ struct packing {
 
 /* A removed file that may turn up under another name. */
 struct twin {
-    const char *path;
+    const struct step *removal;
     bool is_taken;
 };
 
@@ -54,6 +56,27 @@ static int check_rivals(struct packing *packing, const struct step *step, struct
                 rival->name, rival->file ? "changes" : "was removed, which changes");
 }
 
+/* A frame's entry is its animation, so a change to its sheet is no rival by name. */
+static int check_sheet(const struct packing *packing, const struct step *step, struct data content,
+                       struct error *error)
+{
+    const struct archive *now = editor_archive(packing->editor);
+    const struct catalog_node *file =
+        packing->has_raw_change ? catalog_lookup(packing->start, step->path, false) : NULL;
+    if (!file || file->is_folder || !file->item->type->is_assembled)
+        return 0;
+    struct reader before;
+    bool agrees = reader_open_file(&before, packing->start, file, error) != 0 ||
+                  save_matches(now, step->path, before.data) ||
+                  save_matches(now, step->path, content);
+    reader_close(&before);
+    return agrees
+               ? 0
+               : fail(error, EEXIST,
+                      "a file in raw/ changes this picture differently; keep only one of the two "
+                      "changes");
+}
+
 /* A whole tree with no manifest holds old files next to the edited one that was packed before. */
 static bool is_outdated_copy(const struct packing *packing, const struct step *step,
                              struct data content)
@@ -76,14 +99,23 @@ static struct path key_of(const struct step *step)
 }
 
 /* A new file with a removed one's content is that one, renamed. */
-static const char *take_twin(struct packing *packing, const struct step *step)
+static int take_twin(struct packing *packing, const struct step *step, struct data content,
+                     const char **path, struct error *error)
 {
     struct path key = key_of(step);
     struct twin *twin = step->entry ? NULL : map_find(&packing->removed, key.text);
-    const char *path = twin && !twin->is_taken ? twin->path : NULL;
-    if (twin)
-        twin->is_taken = true;
-    return path;
+    if (!twin)
+        return 0;
+    const struct step *removal = twin->removal;
+    *path = twin->is_taken ? NULL : removal->path;
+    twin->is_taken = true;
+    if (removal->was_packed ||
+        save_matches(editor_archive(packing->editor), removal->path, content))
+        return 0;
+    return fail(error, ESTALE,
+                "this is %s as it was extracted, and would undo a change made to that since; pack "
+                "without the rename, and rename it in a fresh extraction",
+                removal->name);
 }
 
 static void offer_twin(struct packing *packing, const struct step *step)
@@ -93,8 +125,8 @@ static void offer_twin(struct packing *packing, const struct step *step)
     if (!twin)
         return;
     /* A frame that is there twice, a blank one say, does not tell which folder was moved. */
-    twin->is_taken |= twin->path && path_depth(step->path) > 2;
-    twin->path = step->path;
+    twin->is_taken |= twin->removal && path_depth(step->path) > 2;
+    twin->removal = step;
 }
 
 /* A renamed animation keeps what its frames do not show, such as its blend mode. */
@@ -119,17 +151,22 @@ static int save_step(struct packing *packing, const struct step *step, struct er
     int status = save.spool ? spool_open(save.spool, editor->volume->game->stores, &store, error)
                             : fail_memory(error);
     if (status == 0 && !is_outdated_copy(packing, step, store_data(store))) {
-        const char *twin = take_twin(packing, step);
+        const char *twin = NULL;
+        status = take_twin(packing, step, store_data(store), &twin, error);
         bool is_frame = path_depth(step->path) > 2;
         save.origin = is_frame ? NULL : twin;
-        status = check_rivals(packing, step, store_data(store), error);
+        if (status == 0)
+            status = check_rivals(packing, step, store_data(store), error);
+        if (status == 0)
+            status = check_sheet(packing, step, store_data(store), error);
         uint64_t stamp = editor_archive(editor)->stamp;
         if (status == 0 && !step->is_unchanged)
             status = names_save(editor, &save, error);
         if (status == 0 && is_frame && twin)
             status = follow_frame(editor, twin, step->path, error);
-        *packing->changes += status == 0 && (editor_archive(editor)->stamp != stamp ||
-                                             editor_pending(editor, step->path));
+        bool has_changed = editor_archive(editor)->stamp != stamp;
+        packing->has_raw_change |= has_changed && view_of_path(step->path) == VIEW_RAW;
+        *packing->changes += status == 0 && (has_changed || editor_pending(editor, step->path));
     }
     store_put(store);
     spool_put(save.spool);
@@ -197,7 +234,9 @@ int pack_apply(struct editing *editing, const struct plan *plan, struct buffer *
                                   .progress = plan->progress};
         int status = editing_acquire(editing, volume, &packing.editor, error);
         if (status == 0) {
+            packing.start = archive_get(editor_archive(packing.editor));
             status = apply_steps(&packing, error);
+            archive_put(packing.start);
             editing_release(packing.editor);
         }
         map_destroy(&packing.changers);

@@ -107,9 +107,12 @@ static int add_step(struct planner *planner, const struct spot *spot, struct ste
 }
 
 /* The scan leaves out broken links, links to folders and what it may not read. */
-static int add_removal(struct planner *planner, const struct spot *spot, struct step step,
-                       struct error *error)
+static int add_removal(struct planner *planner, const struct spot *spot, const char *name,
+                       const struct manifest_line *line, struct error *error)
 {
+    struct step step = {.name = name,
+                        .hash = line ? line->hash : 0,
+                        .was_packed = line && line->mark != MANIFEST_EXTRACTED};
     struct path path = path_join(planner->folder->path, step.name);
     struct stat facts;
     if (lstat(path.text, &facts) == 0 || (errno != ENOENT && errno != ENOTDIR))
@@ -236,9 +239,7 @@ static int plan_recut(struct planner *planner, const char *folder, struct error 
             spot.path = path_join(own_folder.text, children[i].name);
             spot.node = &children[i];
             if (!is_present(planner, name.text))
-                status = add_removal(
-                    planner, &spot, (struct step){.name = name.text, .hash = line ? line->hash : 0},
-                    error);
+                status = add_removal(planner, &spot, name.text, line, error);
         }
     }
     archive_put(spot.archive);
@@ -266,8 +267,7 @@ static int plan_line(struct planner *planner, const char *name, const struct man
         status = plan_recut(planner, folder.text, error);
     if (status == 0 && !present && is_removable && !map_find(&planner->recut, folder.text) &&
         (!was_removed || still_has_hash(&spot, line->hash)))
-        status =
-            add_removal(planner, &spot, (struct step){.name = name, .hash = line->hash}, error);
+        status = add_removal(planner, &spot, name, line, error);
     archive_put(spot.archive);
     return status;
 }

@@ -10,6 +10,7 @@ import pytest
 import xxhash
 from driver import copy_samples, files_under, pixels, relicfs, run
 from editing import as_png, read_wt, repainted, save, write_wt
+from PIL import Image
 
 TITLE = "images/000_TITLE.png"
 ENTRIES = [("a.dat", b"one"), ("b.dat", b"two"), ("c.dat", b"three")]
@@ -297,3 +298,61 @@ def test_renamed_animations_keep_their_blend_modes(fixture_set):
         (tree / path).rename(tree / f"{path}_2")
     assert relicfs("pack", tree, archive).stderr == ""
     assert blends(extracted(archive)) == {f"{path}_2": blend for path, blend in before.items()}
+
+
+def recolour_sheet(path):
+    """Shifts every drawn pixel to another colour, so that each frame changes."""
+    with Image.open(path) as sheet:
+        key = sheet.getpixel((0, 0))
+        used = [index for _, index in sheet.getcolors() if index != key]
+        shifted = dict(zip(used, used[1:] + used[:1]))
+        sheet.putdata([shifted.get(index, index) for index in sheet.getdata()])
+        sheet.save(path)
+
+
+def drop_first_frame(folder):
+    frames = sorted(folder.iterdir())
+    for frame, following in zip(frames, frames[1:]):
+        following.rename(frame)
+
+
+@pytest.mark.parametrize("change", [lambda folder: folder.rename(folder.with_name("HALO")),
+                                    lambda folder: repaint(folder / "003.png"),
+                                    drop_first_frame], ids=["renamed", "repainted", "renumbered"])
+def test_old_frames_do_not_undo_a_change_to_their_sheet(change, fixture_set):
+    [archive] = fixture_set("demo-mqdb").glob("*.ff")
+    original = archive.read_bytes()
+    tree = extracted(archive)
+    recolour_sheet(tree / "raw/AURA.PNG")
+    change(tree / "images/AURA")
+    assert "images/AURA/003.png" in relicfs("pack", tree, archive, status=1).stderr
+    assert archive.read_bytes() == original
+
+
+def test_a_sheet_and_a_picture_from_another_sheet_can_change_together(fixture_set):
+    [archive] = fixture_set("demo-mqdb").glob("*.ff")
+    tree = extracted(archive)
+    recolour_sheet(tree / "raw/CRYSTAL.PNG")
+    frame = repaint(tree / "images/AURA/003.png")
+    relicfs("pack", tree, archive)
+    after = extracted(archive)
+    assert pixels(after / "images/AURA/003.png") == frame
+    assert pixels(after / "images/CRYSTAL.png") != pixels(tree / "images/CRYSTAL.png")
+
+
+def test_renaming_an_old_copy_does_not_undo_a_later_edit(package):
+    tree = extracted(package)
+    relicfs("pack", make_mod({"raw/a.dat": b"edited"}), package)
+    (tree / "raw/a.dat").rename(tree / "raw/x.dat")
+    assert "raw/a.dat" in relicfs("pack", tree, package, status=1).stderr
+    assert read_wt(package) == [("a.dat", b"edited"), *ENTRIES[1:]]
+
+
+def test_a_packed_change_can_be_taken_back_under_a_new_name(package):
+    tree = extracted(package)
+    (tree / "raw/a.dat").write_bytes(b"edited")
+    relicfs("pack", tree, package)
+    (tree / "raw/a.dat").unlink()
+    (tree / "raw/x.dat").write_bytes(b"one")
+    relicfs("pack", tree, package)
+    assert read_wt(package) == [("x.dat", b"one"), *ENTRIES[1:]]
