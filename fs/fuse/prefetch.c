@@ -1,12 +1,9 @@
 #include "fs/fuse/prefetch.h"
 
-#include "fs/fuse/transfer.h"
-#include "fs/tree/order.h"
+#include "fs/fuse/push.h"
+#include "fs/tree/threads.h"
 
 #include <stdlib.h>
-
-#define PUSHED_PART_BYTES (256 * 1024)
-#define PUSHED_FILE_BYTES_MAX (UINT64_C(32) << 20)
 
 /* How far ahead: in proportion to what the program has gone through, so that one that stops wastes
  * little, and within a share of the cache, so that nothing is evicted before it is read. */
@@ -24,30 +21,47 @@
 #define FILES_LEFT_TO_READER 6
 #define BYTES_LEFT_TO_READER (UINT64_C(2) << 20)
 
+/* A maker takes an animation's frames together, since they share a sheet or a canvas. */
+#define FRAMES_PER_CLAIM 64
+
+/* The first maker also pushes. The others only help it while the reader is this close behind, as
+ * they would otherwise take the processor from a reader that has enough to do. */
+#define MAKERS_MAX 4
+#define HELPED_FILES_AHEAD_MAX (UINT64_C(2) * FRAMES_PER_CLAIM)
+
 struct upcoming {
     struct tree_file file;
-    uint64_t bytes_so_far; /* of this run's files, up to and including this one */
+    uint64_t bytes; /* what it counts for; 0 until it is made */
+};
+
+struct maker {
+    struct prefetcher *prefetcher;
+    pthread_t thread;
+    pthread_cond_t news;
+    uint64_t next; /* the files that it has claimed and not begun: from here to before `end` */
+    uint64_t end;
 };
 
 struct prefetcher {
     struct filesystem *filesystem;
     uint64_t bytes_ahead_max;
-    pthread_t thread;
 
     pthread_mutex_t mutex; /* guards the rest */
-    pthread_cond_t news;
     bool stopping;
+    struct maker makers[MAKERS_MAX];
+    size_t maker_count;
 
     /* A run is files that a program takes in order. They are numbered on through all runs, and
-     * first <= asked <= made. */
+     * first <= asked <= claimed. */
     uint64_t first;
     _Atomic uint64_t asked; /* the latest that the kernel asked for */
     uint64_t pushed;
-    uint64_t made;
+    uint64_t claimed;
+    uint64_t bytes_ahead; /* of the files after `asked` */
 
     atomic_bool reads_whole; /* this run has come to the middle of a large file */
     bool may_push;
-    bool may_make;
+    bool may_claim;
     struct upcoming ring[FILES_AHEAD_MAX];
 };
 
@@ -61,19 +75,52 @@ static bool follows(struct tree_file file, const struct catalog_node *node)
     return file.node && order_next_in_archive(&file) && file.node == node;
 }
 
-static bool must_make(struct prefetcher *prefetcher)
+static bool is_helper(const struct maker *maker)
 {
-    uint64_t earned = (prefetcher->asked - prefetcher->first) * FILES_AHEAD_PER_FILE;
-    uint64_t files = min_u64(earned + prefetcher->reads_whole, FILES_AHEAD_MAX - 1);
-    uint64_t bytes = numbered(prefetcher, prefetcher->made)->bytes_so_far -
-                     numbered(prefetcher, prefetcher->asked)->bytes_so_far;
-    return prefetcher->may_make && prefetcher->made - prefetcher->asked < files &&
-           bytes < prefetcher->bytes_ahead_max;
+    return maker != maker->prefetcher->makers;
 }
 
-static bool must_push(const struct prefetcher *prefetcher)
+static bool has_room_for_files(const struct prefetcher *prefetcher)
 {
-    return prefetcher->may_push && prefetcher->pushed < prefetcher->made;
+    uint64_t earned = (prefetcher->asked - prefetcher->first) * FILES_AHEAD_PER_FILE;
+    return prefetcher->claimed - prefetcher->asked <
+           min_u64(earned + prefetcher->reads_whole, FILES_AHEAD_MAX - 1);
+}
+
+static bool must_claim(const struct maker *maker)
+{
+    struct prefetcher *prefetcher = maker->prefetcher;
+    if (!prefetcher->may_claim || !has_room_for_files(prefetcher))
+        return false;
+    return !is_helper(maker) ||
+           (prefetcher->claimed - prefetcher->asked < HELPED_FILES_AHEAD_MAX &&
+            !content_is_stored(numbered(prefetcher, prefetcher->claimed)->file.node));
+}
+
+enum duty {
+    DUTY_NONE,
+    DUTY_PUSH,
+    DUTY_MAKE,
+    DUTY_CLAIM
+};
+
+static enum duty duty_of(const struct maker *maker)
+{
+    const struct prefetcher *prefetcher = maker->prefetcher;
+    if (!is_helper(maker) && prefetcher->may_push && prefetcher->pushed < prefetcher->claimed)
+        return DUTY_PUSH;
+    if (prefetcher->bytes_ahead >= prefetcher->bytes_ahead_max)
+        return DUTY_NONE;
+    if (max_u64(maker->next, prefetcher->asked + 1) < maker->end)
+        return DUTY_MAKE;
+    return must_claim(maker) ? DUTY_CLAIM : DUTY_NONE;
+}
+
+static void wake_makers(struct prefetcher *prefetcher)
+{
+    for (size_t i = 0; i < prefetcher->maker_count; i++)
+        if (prefetcher->stopping || duty_of(&prefetcher->makers[i]) != DUTY_NONE)
+            pthread_cond_signal(&prefetcher->makers[i].news);
 }
 
 /* Pushing goes on after file `pushed`, or after those left to the reader if that is later. */
@@ -94,23 +141,21 @@ void prefetcher_notice(struct prefetcher *prefetcher, struct place place, bool i
         return;
     pthread_mutex_lock(&prefetcher->mutex);
     uint64_t number = prefetcher->asked;
-    while (number <= prefetcher->made && numbered(prefetcher, number)->file.node != file.node)
-        number++;
-    if (number > prefetcher->made) {
-        const struct upcoming *last = numbered(prefetcher, prefetcher->made);
-        if (!follows(last->file, file.node)) {
+    while (numbered(prefetcher, number)->file.node != file.node && ++number <= prefetcher->claimed)
+        prefetcher->bytes_ahead -= numbered(prefetcher, number)->bytes;
+    if (number > prefetcher->claimed) {
+        if (!follows(numbered(prefetcher, prefetcher->claimed)->file, file.node)) {
             prefetcher->first = number;
             prefetcher->reads_whole = false;
         }
-        *numbered(prefetcher, number) = (struct upcoming){file, last->bytes_so_far};
-        prefetcher->made = number;
-        prefetcher->may_make = true;
+        *numbered(prefetcher, number) = (struct upcoming){.file = file};
+        prefetcher->claimed = number;
+        prefetcher->may_claim = true;
     }
     prefetcher->asked = number;
     keep_clear_of_reader(prefetcher, prefetcher->pushed);
     prefetcher->may_push |= is_read;
-    if (must_make(prefetcher) || must_push(prefetcher))
-        pthread_cond_signal(&prefetcher->news);
+    wake_makers(prefetcher);
     pthread_mutex_unlock(&prefetcher->mutex);
 }
 
@@ -118,139 +163,100 @@ void prefetcher_notice_range(struct prefetcher *prefetcher, uint64_t offset, uin
                              uint64_t file_size)
 {
     uint64_t middle = file_size / 2;
-    if (!prefetcher || file_size <= PUSHED_PART_BYTES || offset > middle || middle - offset >= size)
+    if (!prefetcher || file_size <= PUSH_PART_BYTES || offset > middle || middle - offset >= size)
         return;
     pthread_mutex_lock(&prefetcher->mutex);
     if (!prefetcher->reads_whole) {
         prefetcher->reads_whole = true;
         keep_clear_of_reader(prefetcher, prefetcher->asked);
-        pthread_cond_signal(&prefetcher->news);
+        wake_makers(prefetcher);
     }
     pthread_mutex_unlock(&prefetcher->mutex);
 }
 
-/* These three give a reference to the kernel's node, or NULL if it has none. */
-static struct node *child_of(struct nodes *nodes, struct node *parent, const char *name)
-{
-    struct node *child = parent ? nodes_find(nodes, parent, name) : NULL;
-    if (parent)
-        nodes_forget(nodes, parent, 1);
-    return child;
-}
-
-static struct node *node_of_source(struct nodes *nodes, const struct source *source)
-{
-    return source == nodes->root.source
-               ? &nodes->root
-               : child_of(nodes, node_of_source(nodes, source->parent), source->name);
-}
-
-static struct node *node_of_file(struct nodes *nodes, const struct source *source,
-                                 const struct catalog_node *file)
-{
-    return child_of(nodes,
-                    file->parent ? node_of_file(nodes, source, file->parent)
-                                 : node_of_source(nodes, source),
-                    file->name);
-}
-
-struct destination {
-    struct fuse_session *session;
-    fuse_ino_t id;
-    uint64_t offset;
+struct pushing {
+    const struct prefetcher *prefetcher;
+    uint64_t number;
 };
 
-static void send_to_kernel(void *context, struct fuse_bufvec *part)
+static bool is_still_wanted(void *context, bool is_large)
 {
-    const struct destination *to = context;
-    fuse_lowlevel_notify_store(to->session, to->id, (off_t)to->offset, part, 0);
+    const struct pushing *pushing = context;
+    const struct prefetcher *prefetcher = pushing->prefetcher;
+    return prefetcher->asked < pushing->number && (!is_large || prefetcher->reads_whole);
 }
 
-/* The start of a large file is left out. The reader must then ask for it, which tells us where it
- * is, and we give way before it gets to the part in hand. */
-static void store_in_kernel(struct prefetcher *prefetcher, uint64_t number, const struct node *node,
-                            struct data data)
-{
-    struct filesystem *filesystem = prefetcher->filesystem;
-    struct destination to = {filesystem->session, nodes_id_of(&filesystem->nodes, node),
-                             data.size > PUSHED_PART_BYTES ? PUSHED_PART_BYTES : 0};
-    struct error ignored;
-    if (to.offset > 0 && !prefetcher->reads_whole)
-        return;
-    filesystem->is_streaming = to.offset > 0;
-    for (; to.offset < min_u64(data.size, PUSHED_FILE_BYTES_MAX) && prefetcher->asked < number;
-         to.offset += PUSHED_PART_BYTES) {
-        struct data part =
-            data_slice(data, to.offset, min_u64(data.size - to.offset, PUSHED_PART_BYTES));
-        if (transfer_data(part, send_to_kernel, &to, &ignored) != 0)
-            break;
-    }
-    filesystem->is_streaming = false;
-}
-
-/* The next two are called with the mutex held, and give it up while they work: the kernel waits for
- * any read of the file that is under way. */
+/* The next three are called with the mutex held, and give it up while they work. */
 static void push_next(struct prefetcher *prefetcher)
 {
-    struct nodes *nodes = &prefetcher->filesystem->nodes;
-    uint64_t number = prefetcher->pushed + 1;
-    struct tree_file file = numbered(prefetcher, number)->file;
+    struct pushing pushing = {prefetcher, prefetcher->pushed + 1};
+    struct tree_file file = numbered(prefetcher, pushing.number)->file;
     pthread_mutex_unlock(&prefetcher->mutex);
-    struct node *node = node_of_file(nodes, file.source, file.node);
-    struct reader reader;
-    struct error ignored;
-    if (node && reader_open_file(&reader, file.archive, file.node, &ignored) == 0) {
-        store_in_kernel(prefetcher, number, node, reader.data);
-        reader_close(&reader);
-    }
-    if (node)
-        nodes_forget(nodes, node, 1);
+    bool has_inode = push_file(prefetcher->filesystem, file, is_still_wanted, &pushing);
     pthread_mutex_lock(&prefetcher->mutex);
-    /* Only a file that was listed with its size has an inode to push to. */
-    if (node)
-        prefetcher->pushed = max_u64(prefetcher->pushed, number);
+    if (has_inode)
+        prefetcher->pushed = max_u64(prefetcher->pushed, pushing.number);
     else
         prefetcher->may_push = false;
 }
 
-static void make_next(struct prefetcher *prefetcher)
+/* Files join the run before they are made, so that a reader who gets there first is seen to follow.
+ */
+static void claim_next(struct maker *maker)
 {
-    uint64_t number = prefetcher->made + 1;
-    struct upcoming next = *numbered(prefetcher, prefetcher->made);
+    struct prefetcher *prefetcher = maker->prefetcher;
+    uint64_t number = prefetcher->claimed + 1;
+    struct tree_file file = numbered(prefetcher, prefetcher->claimed)->file;
     pthread_mutex_unlock(&prefetcher->mutex);
-    bool exists = order_next_in_game(prefetcher->filesystem->game, &next.file);
+    bool exists = order_next_in_game(prefetcher->filesystem->game, &file);
     pthread_mutex_lock(&prefetcher->mutex);
-    if (prefetcher->made + 1 != number)
+    if (prefetcher->claimed + 1 != number)
         return;
-    prefetcher->may_make = exists;
+    prefetcher->may_claim = exists;
     if (!exists)
         return;
-    /* It joins the run before it is made, so that a reader who gets there first is seen to follow.
-     */
-    *numbered(prefetcher, ++prefetcher->made) = next;
+    do
+        *numbered(prefetcher, ++prefetcher->claimed) = (struct upcoming){.file = file};
+    while (prefetcher->claimed + 1 - number < FRAMES_PER_CLAIM && has_room_for_files(prefetcher) &&
+           order_next_frame(&file));
+    maker->next = number;
+    maker->end = prefetcher->claimed + 1;
+}
+
+static void make_next(struct maker *maker)
+{
+    struct prefetcher *prefetcher = maker->prefetcher;
+    uint64_t number = max_u64(maker->next, prefetcher->asked + 1);
+    struct tree_file file = numbered(prefetcher, number)->file;
+    maker->next = number + 1;
     pthread_mutex_unlock(&prefetcher->mutex);
     struct content_facts facts = {0};
     struct error ignored;
-    int status = content_facts(next.file.archive, next.file.node, false, &facts, &ignored);
+    int status = content_facts(file.archive, file.node, false, &facts, &ignored);
     pthread_mutex_lock(&prefetcher->mutex);
-    if (status == 0 && prefetcher->made == number)
-        numbered(prefetcher, number)->bytes_so_far +=
-            facts.size / (content_is_stored(next.file.node) ? STORED_DISCOUNT : 1);
+    if (status == 0 && number > prefetcher->asked) {
+        uint64_t bytes = facts.size / (content_is_stored(file.node) ? STORED_DISCOUNT : 1);
+        numbered(prefetcher, number)->bytes = bytes;
+        prefetcher->bytes_ahead += bytes;
+    }
 }
 
-static void *run_prefetcher(void *context)
+static void *run_maker(void *context)
 {
-    struct prefetcher *prefetcher = context;
+    struct maker *maker = context;
+    struct prefetcher *prefetcher = maker->prefetcher;
     pthread_mutex_lock(&prefetcher->mutex);
     while (!prefetcher->stopping) {
-        if (must_push(prefetcher))
+        enum duty duty = duty_of(maker);
+        if (duty == DUTY_PUSH)
             push_next(prefetcher);
-        else if (must_make(prefetcher))
-            make_next(prefetcher);
+        else if (duty == DUTY_MAKE)
+            make_next(maker);
+        else if (duty == DUTY_CLAIM)
+            claim_next(maker);
         else
-            pthread_cond_wait(&prefetcher->news, &prefetcher->mutex);
+            pthread_cond_wait(&maker->news, &prefetcher->mutex);
     }
-
     pthread_mutex_unlock(&prefetcher->mutex);
     return NULL;
 }
@@ -264,11 +270,14 @@ struct prefetcher *prefetcher_start(struct filesystem *filesystem)
     prefetcher->bytes_ahead_max = min_u64(
         cache_counters(filesystem->game->cache).budget_bytes / BUDGET_SHARE, BYTES_AHEAD_MAX);
     pthread_mutex_init(&prefetcher->mutex, NULL);
-    pthread_cond_init(&prefetcher->news, NULL);
-    if (pthread_create(&prefetcher->thread, NULL, run_prefetcher, prefetcher) == 0)
-        return prefetcher;
-    free(prefetcher);
-    return NULL;
+    uint64_t wanted = min_u64((uint64_t)threads_processor_count(), MAKERS_MAX);
+    for (; prefetcher->maker_count < wanted; prefetcher->maker_count++) {
+        struct maker *maker = &prefetcher->makers[prefetcher->maker_count];
+        *maker = (struct maker){.prefetcher = prefetcher, .news = PTHREAD_COND_INITIALIZER};
+        if (pthread_create(&maker->thread, NULL, run_maker, maker) != 0)
+            break;
+    }
+    return prefetcher;
 }
 
 void prefetcher_stop(struct prefetcher *prefetcher)
@@ -277,9 +286,10 @@ void prefetcher_stop(struct prefetcher *prefetcher)
         return;
     pthread_mutex_lock(&prefetcher->mutex);
     prefetcher->stopping = true;
-    pthread_cond_signal(&prefetcher->news);
+    wake_makers(prefetcher);
     pthread_mutex_unlock(&prefetcher->mutex);
-    pthread_join(prefetcher->thread, NULL);
+    for (size_t i = 0; i < prefetcher->maker_count; i++)
+        pthread_join(prefetcher->makers[i].thread, NULL);
 }
 
 void prefetcher_destroy(struct prefetcher *prefetcher)

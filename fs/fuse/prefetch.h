@@ -1,5 +1,5 @@
-/* When a program goes through files in order, a thread makes the next ones before they are asked
- * for, and puts those that the kernel has inodes for straight into the page cache. That saves a
+/* When a program goes through files in order, threads make the next ones before they are asked
+ * for, and put those that the kernel has inodes for straight into the page cache. That saves a
  * small file its round trip, and has a second processor fill a large one's pages. Read-only mounts
  * only. */
 #pragma once
@@ -9,7 +9,7 @@
 /* NULL if it cannot be started; the others accept that. */
 struct prefetcher *prefetcher_start(struct filesystem *filesystem);
 
-/* The thread may be waiting for a read, so stop it while requests are still being answered, or
+/* A thread may be waiting for a read, so stop them while requests are still being answered, or
  * after the connection has ended. */
 void prefetcher_stop(struct prefetcher *prefetcher);
 

@@ -27,6 +27,14 @@ static const struct catalog_node *first_file(const struct archive *archive,
     return node;
 }
 
+bool order_next_frame(struct tree_file *file)
+{
+    const struct catalog_node *folder = file->node->parent;
+    bool has_next = folder->item && file->node->frame + 1 < folder->child_count;
+    file->node += has_next;
+    return has_next;
+}
+
 bool order_next_in_archive(struct tree_file *file)
 {
     const struct catalog_node *node = file->node;

@@ -13,7 +13,8 @@ struct tree_file {
 /* False if the place is no file of a catalog. */
 bool order_find(struct place place, struct tree_file *out);
 
-/* Each moves on to the next file, or returns false and leaves `file` alone. The first is quick; the
- * second may have to open archives. */
+/* Each moves on to the next file, or returns false and leaves `file` alone. Only the last may be
+ * slow: it may have to open archives. */
+bool order_next_frame(struct tree_file *file);
 bool order_next_in_archive(struct tree_file *file);
 bool order_next_in_game(struct game *game, struct tree_file *file);
