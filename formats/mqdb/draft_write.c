@@ -228,10 +228,14 @@ static int write_rows(struct mqdb_draft *draft, const uint32_t *order, uint32_t 
     buffer_add_le32(&rows, count);
     for (uint32_t i = 0; i < count; i++) {
         const struct mqdb_row *row = &mqdb_draft_row(draft, order[i])->row;
-        buffer_add_le32(&rows, row->sheet_id);
-        buffer_add(&rows, row->name, strlen(row->name) + 1);
-        buffer_add_le32(&rows, row->offset);
-        buffer_add_le32(&rows, row->length);
+        size_t name_size = strlen(row->name) + 1;
+        uint8_t *at = buffer_extend(&rows, name_size + 3 * sizeof(uint32_t));
+        if (!at)
+            break;
+        put_le32(at, row->sheet_id);
+        at = mempcpy(at + sizeof(uint32_t), row->name, name_size);
+        put_le32(at, row->offset);
+        put_le32(at + sizeof(uint32_t), row->length);
     }
     return put_buffer(draft, draft->index->rows_entry, MQDB_INDEX_NAME, &rows, error);
 }
