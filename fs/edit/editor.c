@@ -117,13 +117,15 @@ int editor_rehearse(const struct archive *archive, struct error *error)
     return status;
 }
 
-static int rehearse_if_worthwhile(const struct archive *archive, struct error *error)
+static bool is_worth_rehearsing(const struct archive *archive, const struct edit *edit)
 {
     uint64_t size = 0;
     for (uint32_t i = 0; i < archive->entry_count; i++)
         size += archive->entries[i]->data.size;
-    bool worthwhile = archive->entry_count <= REHEARSED_ENTRIES_MAX || size >= REHEARSED_BYTES_MIN;
-    return worthwhile ? editor_rehearse(archive, error) : 0;
+    for (size_t i = 0; i < edit->change_count; i++)
+        size += edit->changes[i].entry.data.size;
+    return archive->entry_count <= REHEARSED_ENTRIES_MAX + edit->change_count ||
+           size >= REHEARSED_BYTES_MIN;
 }
 
 int editor_new_journal(struct editor *editor, const struct stat *archive_file, uint64_t hash,
@@ -219,10 +221,12 @@ static int prepare_changes(struct editor *editor, struct edit *edit, struct prep
 /* Tries the edit while its data is still readable where the format left it. */
 static int try_changes(const struct editor *editor, const struct edit *edit, struct error *error)
 {
+    if (!is_worth_rehearsing(editor_archive(editor), edit))
+        return 0;
     const struct archive *tried = NULL;
     int status = archive_apply(editor_archive(editor), edit, &tried, error);
     if (status == 0)
-        status = rehearse_if_worthwhile(tried, error);
+        status = editor_rehearse(tried, error);
     archive_put(tried);
     return status;
 }
