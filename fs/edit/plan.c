@@ -1,5 +1,6 @@
 #include "fs/edit/plan.h"
 
+#include "fs/edit/renumbering.h"
 #include "fs/edit/save.h"
 
 #include <stdlib.h>
@@ -13,8 +14,9 @@ struct planner {
     struct arena *arena;
     struct buffer steps;
 
-    struct map recut;    /* folders of frames whose numbering may no longer be the target's */
-    struct error *error; /* this and the next for the map's visitors */
+    struct map recut;      /* folders of frames whose numbering may no longer be the target's */
+    struct map renumbered; /* see renumbering.h */
+    struct error *error;   /* this and the next for the map's visitors */
     int status;
 };
 
@@ -92,9 +94,29 @@ static bool is_wanted(const struct planner *planner, const struct spot *spot)
     return view == VIEW_COUNT || planner->parts & 1U << view;
 }
 
+/* An archive that cannot be opened matters only if something in it has changed. */
+static void note_renumbering(void *context, const char *name, void *value)
+{
+    struct planner *planner = context;
+    const struct manifest_line *line = value;
+    if (planner->status != 0 || line->mark == MANIFEST_REMOVED || !strchr(name, '~'))
+        return;
+    struct spot spot;
+    if (locate(planner, name, &spot, planner->error) == 0 && spot.archive)
+        planner->status = renumbering_note(&planner->renumbered, spot.volume, spot.archive,
+                                           spot.path.text, planner->error);
+    archive_put(spot.archive);
+}
+
 static int add_step(struct planner *planner, const struct spot *spot, struct step step,
                     struct error *error)
 {
+    if (!step.is_unchanged &&
+        renumbering_affects(&planner->renumbered, spot->volume, spot->path.text))
+        return fail(error, ESTALE,
+                    "the duplicates of %s have been numbered anew since it was extracted; extract "
+                    "into a new folder and make the change there",
+                    step.name);
     step.volume = spot->volume;
     step.path = arena_strdup(planner->arena, spot->path.text);
     step.name = arena_strdup(planner->arena, step.name);
@@ -298,8 +320,8 @@ int plan_make(struct game *target, const char *folder, const struct manifest *ma
                               .arena = &plan->arena,
                               .error = error};
     planner.status = source_scan(&plan->arena, folder, NULL, true, &planner.folder, error);
-    if (planner.status == 0)
-        map_each(&manifest->lines, visit_line, &planner);
+    map_each(&manifest->lines, note_renumbering, &planner);
+    map_each(&manifest->lines, visit_line, &planner);
     int status = planner.status;
     size_t done = 0;
     for (struct source *file = planner.folder; status == 0 && file;
@@ -315,6 +337,7 @@ int plan_make(struct game *target, const char *folder, const struct manifest *ma
     if (status == 0 && plan->count > 0)
         qsort(plan->steps, plan->count, sizeof *plan->steps, compare_steps);
     map_destroy(&planner.recut);
+    map_destroy(&planner.renumbered);
     return status;
 }
 

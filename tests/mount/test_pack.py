@@ -356,3 +356,18 @@ def test_a_packed_change_can_be_taken_back_under_a_new_name(package):
     (tree / "raw/x.dat").write_bytes(b"one")
     relicfs("pack", tree, package)
     assert read_wt(package) == [("x.dat", b"one"), *ENTRIES[1:]]
+
+
+@pytest.mark.parametrize("edited_first", [False, True])
+def test_a_renumbered_duplicate_is_not_taken_for_its_neighbour(edited_first, tmp_path):
+    package = write_wt(tmp_path / "data.bin", [("x", b"0"), ("a.dat", b"1"), ("a.dat", b"2"), ("a.dat", b"3")])
+    tree = extracted(package)
+    (tree / "raw/x").unlink()
+    if edited_first:
+        (tree / "raw/a~2.dat").write_bytes(b"edited")
+    relicfs("pack", tree, package)
+    packed = read_wt(package)
+    assert [data for _, data in packed] == [b"1", b"edited" if edited_first else b"2", b"3"]
+    (tree / "raw/a~2.dat").write_bytes(b"edited")
+    assert "raw/a~2.dat" in relicfs("pack", tree, package, status=1).stderr
+    assert read_wt(package) == packed
