@@ -33,6 +33,7 @@ SECTIONS: dict[str, list[Job]] = {
     ],
     "Repacking": [repacking.repack, repacking.copy_in],
     "Everything else": [
+        reading.frames,
         reading.previews,
         reading.list_views,
         reading.index,

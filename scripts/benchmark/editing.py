@@ -55,8 +55,8 @@ def _retouch_some(bench: Bench, source: Source, mod: Path, count: int) -> list[P
 
 def png_import(bench: Bench) -> Iterator[Row]:
     """import PNGs through the mount and with pack"""
-    game, disciples = bench.game(), bench.disciples()
-    for source, count in (game, 1), (game, 500), (disciples, 1), (disciples, 50):
+    game, disciples, largest = bench.game(), bench.disciples(), bench.fixture("large-batunits")
+    for source, count in (game, 1), (game, 500), (disciples, 1), (disciples, 50), (largest, 100):
         mod = bench.work.vacant("mod")
         changed = _retouch_some(bench, source, mod, count)
         for job, edit in [

@@ -36,6 +36,11 @@ def previews(bench: Bench) -> Iterator[Row]:
     return _read_view(bench, "previews", *_small_and_large(bench))
 
 
+def frames(bench: Bench) -> Iterator[Row]:
+    """read every frame of Disciples II through a mount"""
+    return _read_view(bench, "images", bench.disciples())
+
+
 def list_views(bench: Bench) -> Iterator[Row]:
     """ls -l of pictures, which renders them"""
     for source in _small_and_large(bench):

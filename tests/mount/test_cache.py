@@ -1,5 +1,7 @@
 """What is decoded and when, how much memory that takes, and reading ahead."""
 
+import ctypes
+import mmap
 import os
 import random
 import re
@@ -9,9 +11,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
 
+import hostile
 import pytest
 from archives import wt_package
 from driver import TIMEOUT, files_under, plain_relicfs, run
+from editing import wait_until
 from PIL import Image
 
 MEBIBYTE = 1 << 20
@@ -106,6 +110,48 @@ def many_members(tmp_path):
 def test_reading_a_folder_in_order_gives_the_right_bytes(mount, many_members):
     raw = mount("many.bin") / "raw"
     assert [(name.encode(), (raw / name).read_bytes()) for name in os.listdir(raw)] == many_members
+
+
+def cached_bytes(path):
+    """How much of the file is in the kernel's page cache."""
+    with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY) as pages:
+        resident = (ctypes.c_ubyte * -(-len(pages) // mmap.PAGESIZE))()
+        start = ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(pages)))
+        assert ctypes.CDLL(None).mincore(start, ctypes.c_size_t(len(pages)), resident) == 0
+    return sum(flags & 1 for flags in resident) * mmap.PAGESIZE
+
+
+@pytest.fixture
+def large_files(mount, tmp_path):
+    """Twelve of 3 MiB, and then a small one, all listed."""
+    members = [(b"%02d" % i, bytes([i]) * (3 * MEBIBYTE if i < 12 else 100)) for i in range(13)]
+    (tmp_path / "large.bin").write_bytes(wt_package(members))
+    return sorted((mount("large.bin") / "raw").iterdir())
+
+
+def test_the_file_after_a_large_one_is_pushed(large_files):
+    large_files[0].read_bytes()
+    wait_until(lambda: cached_bytes(large_files[1]) > 2 * MEBIBYTE)
+    assert large_files[1].read_bytes() == b"\1" * 3 * MEBIBYTE
+
+
+def test_reading_only_heads_pushes_no_large_file(large_files):
+    run("head", "-c", "100", *large_files[:4])
+    wait_until(lambda: cached_bytes(large_files[12]) > 0)
+    assert [cached_bytes(path) for path in large_files[4:12]] == [0] * 8
+
+
+def test_frames_that_are_made_ahead_are_made_once(mount, tmp_path):
+    counts = [3, 70, 1, 130, 9] * 4
+    (tmp_path / "a.bin").write_bytes(wt_package([(b"%02d.ani" % number, hostile.ani([hostile.pcx(800, 600)] * count))
+                                                 for number, count in enumerate(counts)]))
+    archive = mount("a.bin")
+    frames = run("find", archive / "images", "-type", "f").stdout.splitlines()
+    assert len(frames) == sum(counts)
+    run("stat", *frames[:len(frames) // 2])
+    wait_until(lambda: decoded(archive) == len(frames))
+    run("stat", *frames)
+    assert decoded(archive) == len(frames)
 
 
 @pytest.mark.parametrize("ending", ["SIGTERM", "unmount"])

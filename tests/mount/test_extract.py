@@ -1,9 +1,11 @@
 """`extract` into folders that already hold something."""
 
 import os
+import random
 import signal
 from pathlib import Path
 
+import hostile
 import pytest
 from archives import wt_package
 from driver import RELICFS, files_under, relicfs, run
@@ -26,6 +28,21 @@ def test_only_chooses_views(fixture_set):
     source = fixture_set("small-lbx-mom") / "PICTURES.LBX"
     relicfs("extract", "--only", "previews,index", source, "a/b")
     assert {name for name in os.listdir("a/b") if name[0] != "."} == {"index.json", "previews"}
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_every_frame_and_preview_is_made_once(seed):
+    """However the threads share out animations of lengths around the sizes of their tasks."""
+    chance = random.Random(seed)
+    counts = [chance.choice([2, 8, 9, 10, 64, 65, 66, 130]) for _ in range(chance.choice([1, 2, 3, 30]))]
+    Path("a.bin").write_bytes(wt_package([(b"%d.ani" % number, hostile.ani([hostile.pcx(8, 1)] * count))
+                                          for number, count in enumerate(counts)]))
+    frames = {f"images/{number}.ani/{frame:03}.png" for number, count in enumerate(counts) for frame in range(count)}
+    previews = {f"previews/{number}.ani.png" for number in range(len(counts))}
+    for views, expected in ("images", frames), ("previews", previews), ("images,previews", frames | previews):
+        relicfs("extract", "--only", views, "a.bin", views)
+        assert files_under(Path(views)).keys() - {".relicfs-manifest"} == expected
+    assert f" {len(frames) + len(previews) + len(counts) + 1} files good" in relicfs("check", "a.bin").stdout
 
 
 def test_a_second_run_touches_nothing(out):

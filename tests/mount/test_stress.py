@@ -134,6 +134,7 @@ def test_read_only_mount(fixture_set, mount):
 def test_large_files_read_in_order_are_whole(tmp_path, mount):
     """Some of their pages come by the reader's requests and some by prefetching."""
     chance = random.Random(SEED)
-    entries = [(f"{i:02}", chance.randbytes(chance.randrange(200_000, 900_000))) for i in range(60)]
+    sizes = [chance.randrange(200_000, chance.choice([900_000, 4_000_000])) for _ in range(60)]
+    entries = [(f"{i:02}", chance.randbytes(size)) for i, size in enumerate(sizes)]
     tree = mount(write_wt(tmp_path / "large.bin", entries))
     assert files_under(tree / "raw") == dict(entries)
