@@ -9,8 +9,9 @@
 /* One archive's share of the plan. */
 struct packing {
     struct editor *editor;
-    const struct archive *start; /* before any step */
-    bool has_raw_change;
+    const struct archive *start;     /* before any step */
+    const struct archive *after_raw; /* after the latest change in raw/; those come first */
+    bool has_outdated_twin; /* the pack has failed, so that no more frames need searching */
     const struct step *steps;
     size_t count;
     struct map changers; /* by entry: the first step that changes it */
@@ -61,8 +62,9 @@ static int check_sheet(const struct packing *packing, const struct step *step, s
                        struct error *error)
 {
     const struct archive *now = editor_archive(packing->editor);
-    const struct catalog_node *file =
-        packing->has_raw_change ? catalog_lookup(packing->start, step->path, false) : NULL;
+    const struct catalog_node *file = packing->after_raw != packing->start
+                                          ? catalog_lookup(packing->start, step->path, false)
+                                          : NULL;
     if (!file || file->is_folder || !file->item->type->is_assembled)
         return 0;
     struct reader before;
@@ -98,6 +100,15 @@ static struct path key_of(const struct step *step)
                        step->hash);
 }
 
+static bool is_still_there(struct packing *packing, const struct step *removal, struct data content)
+{
+    const struct archive *archive = packing->after_raw;
+    if (!removal->may_have_shifted || packing->has_outdated_twin)
+        return save_matches(archive, removal->path, content);
+    packing->has_outdated_twin = !save_matches_any_frame(archive, removal->path, content);
+    return !packing->has_outdated_twin;
+}
+
 /* A new file with a removed one's content is that one, renamed. */
 static int take_twin(struct packing *packing, const struct step *step, struct data content,
                      const char **path, struct error *error)
@@ -109,8 +120,7 @@ static int take_twin(struct packing *packing, const struct step *step, struct da
     const struct step *removal = twin->removal;
     *path = twin->is_taken ? NULL : removal->path;
     twin->is_taken = true;
-    if (removal->was_packed ||
-        save_matches(editor_archive(packing->editor), removal->path, content))
+    if (removal->was_packed || is_still_there(packing, removal, content))
         return 0;
     return fail(error, ESTALE,
                 "this is %s as it was extracted, and would undo a change made to that since; pack "
@@ -165,7 +175,10 @@ static int save_step(struct packing *packing, const struct step *step, struct er
         if (status == 0 && is_frame && twin)
             status = follow_frame(editor, twin, step->path, error);
         bool has_changed = editor_archive(editor)->stamp != stamp;
-        packing->has_raw_change |= has_changed && view_of_path(step->path) == VIEW_RAW;
+        if (has_changed && view_of_path(step->path) == VIEW_RAW) {
+            archive_put(packing->after_raw);
+            packing->after_raw = archive_get(editor_archive(editor));
+        }
         *packing->changes += status == 0 && (has_changed || editor_pending(editor, step->path));
     }
     store_put(store);
@@ -175,6 +188,9 @@ static int save_step(struct packing *packing, const struct step *step, struct er
 
 static int remove_step(struct packing *packing, const struct step *step, struct error *error)
 {
+    /* A frame may be planned for removal by its own line and again with its folder. */
+    if (editor_is_removed(packing->editor, step->path))
+        return 0;
     struct path folder = path_folder(step->path);
     offer_twin(packing, step);
     int status = check_rivals(packing, step, (struct data){0}, error);
@@ -235,7 +251,9 @@ int pack_apply(struct editing *editing, const struct plan *plan, struct buffer *
         int status = editing_acquire(editing, volume, &packing.editor, error);
         if (status == 0) {
             packing.start = archive_get(editor_archive(packing.editor));
+            packing.after_raw = archive_get(packing.start);
             status = apply_steps(&packing, error);
+            archive_put(packing.after_raw);
             archive_put(packing.start);
             editing_release(packing.editor);
         }

@@ -3,6 +3,8 @@
 #include "fs/edit/renumbering.h"
 #include "fs/edit/save.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -15,64 +17,12 @@ struct planner {
     struct buffer steps;
 
     struct map recut;      /* folders of frames whose numbering may no longer be the target's */
-    struct map renumbered; /* see renumbering.h */
-    struct error *error;   /* this and the next for the map's visitors */
+    struct map shifted;    /* those in which an earlier pack has removed or added a file */
+    struct map old_frames; /* of recut folders, by frame_key(): the name when extracted */
+    struct renumbering renumbering;
+    struct error *error; /* this and the next for the map's visitors */
     int status;
 };
-
-/* Where a name in the folder belongs in the target. */
-struct spot {
-    struct volume *volume; /* NULL if it is in no archive */
-    const struct archive *archive;
-    const struct catalog_node *node; /* NULL if the archive has no such file */
-    struct path path;
-};
-
-/* The archive's spelling of as much of the path as it has. */
-static int respell(const struct archive *archive, const char *path, struct spot *spot,
-                   struct error *error)
-{
-    const struct catalog_node *node = NULL;
-    struct path known = path_printf("%s", path);
-    int status = catalog_find(archive, known.text, true, &node, error);
-    for (char *slash = NULL; status == -ENOENT && (slash = strrchr(known.text, '/'));) {
-        *slash = '\0';
-        status = catalog_find(archive, known.text, true, &node, error);
-    }
-    struct buffer own = {0};
-    const char *rest = status == 0 ? path + strlen(known.text) : path;
-    if (status == 0)
-        catalog_path(node, &own);
-    spot->path = path_printf("%s%s", buffer_text(&own), rest);
-    spot->node = status == 0 && !*rest ? node : NULL;
-    if (status == 0 || status == -ENOENT)
-        status = buffer_status(&own, error);
-    buffer_destroy(&own);
-    return status;
-}
-
-/* Release spot->archive whatever the result. */
-static int locate(const struct planner *planner, const char *name, struct spot *spot,
-                  struct error *error)
-{
-    const char *rest = NULL;
-    struct source *source = source_follow(planner->target->root, name, true, &rest);
-    struct volume *volume =
-        source && !source->is_folder ? game_volume(planner->target, source) : NULL;
-    spot->volume = NULL;
-    spot->archive = NULL;
-    spot->node = NULL;
-    spot->path.text[0] = '\0';
-    if (!volume || !*rest || !volume_is_archive(volume))
-        return 0;
-    spot->volume = volume;
-    int status = volume_archive(volume, &spot->archive, error);
-    if (status == 0)
-        status = volume_inspect(volume, error);
-    if (status == 0)
-        status = respell(spot->archive, rest, spot, error);
-    return status == 0 ? 0 : fail_within(error, status, "%s", volume->label);
-}
 
 /* Whether the folder has such a file, or a folder with something in it, in any letter case. */
 static bool is_present(const struct planner *planner, const char *name)
@@ -94,25 +44,44 @@ static bool is_wanted(const struct planner *planner, const struct spot *spot)
     return view == VIEW_COUNT || planner->parts & 1U << view;
 }
 
-/* An archive that cannot be opened matters only if something in it has changed. */
-static void note_renumbering(void *context, const char *name, void *value)
+/* Notes how earlier packs have changed what the folder's names stand for. An archive that cannot be
+ * opened matters only if something in it has changed. */
+static void note_line(void *context, const char *name, void *value)
 {
     struct planner *planner = context;
     const struct manifest_line *line = value;
-    if (planner->status != 0 || line->mark == MANIFEST_REMOVED || !strchr(name, '~'))
+    bool was_removed = line->mark == MANIFEST_REMOVED;
+    if (planner->status != 0)
         return;
-    struct spot spot;
-    if (locate(planner, name, &spot, planner->error) == 0 && spot.archive)
-        planner->status = renumbering_note(&planner->renumbered, spot.volume, spot.archive,
-                                           spot.path.text, planner->error);
+    if (was_removed || line->hash == 0) {
+        struct path folder = path_folder(name);
+        if (!map_claim(&planner->shifted, folder.text, 1))
+            planner->status = fail_memory(planner->error);
+    }
+    struct spot spot = {0};
+    struct error ignored;
+    if (planner->status == 0 && (was_removed || strchr(name, '~')) &&
+        spot_locate(planner->target, name, &spot, &ignored) == 0 && spot.archive)
+        planner->status =
+            renumbering_note(&planner->renumbering, &spot, was_removed, planner->error);
     archive_put(spot.archive);
+}
+
+static bool has_shifted(const struct planner *planner, const char *name)
+{
+    struct path folder = path_folder(name);
+    return map_find(&planner->shifted, folder.text) != NULL;
 }
 
 static int add_step(struct planner *planner, const struct spot *spot, struct step step,
                     struct error *error)
 {
-    if (!step.is_unchanged &&
-        renumbering_affects(&planner->renumbered, spot->volume, spot->path.text))
+    enum renumbered name = step.is_unchanged || !map_find(&planner->manifest->lines, step.name)
+                               ? RENUMBERED_NOT
+                               : renumbering_judge(&planner->renumbering, spot);
+    if (name == RENUMBERED_INHERITED && !step.file)
+        return 0;
+    if (name != RENUMBERED_NOT)
         return fail(error, ESTALE,
                     "the duplicates of %s have been numbered anew since it was extracted; extract "
                     "into a new folder and make the change there",
@@ -128,13 +97,27 @@ static int add_step(struct planner *planner, const struct spot *spot, struct ste
     return buffer_status(&planner->steps, error);
 }
 
+/* Of the file as the target has it now; 0 if it cannot be read. */
+static uint64_t current_hash(const struct spot *spot)
+{
+    struct reader reader;
+    struct error ignored;
+    uint64_t hash = 0;
+    bool is_read = reader_open_file(&reader, spot->archive, spot->node, &ignored) == 0 &&
+                   data_hash(reader.data, &hash, &ignored) == 0;
+    reader_close(&reader);
+    return is_read ? hash : 0;
+}
+
 /* The scan leaves out broken links, links to folders and what it may not read. */
 static int add_removal(struct planner *planner, const struct spot *spot, const char *name,
                        const struct manifest_line *line, struct error *error)
 {
+    /* A file that an earlier pack added has no hash on record, and may be being renamed again. */
     struct step step = {.name = name,
-                        .hash = line ? line->hash : 0,
-                        .was_packed = line && line->mark != MANIFEST_EXTRACTED};
+                        .hash = line && line->hash ? line->hash : current_hash(spot),
+                        .was_packed = !line || line->mark != MANIFEST_EXTRACTED,
+                        .may_have_shifted = has_shifted(planner, name)};
     struct path path = path_join(planner->folder->path, step.name);
     struct stat facts;
     if (lstat(path.text, &facts) == 0 || (errno != ENOENT && errno != ENOTDIR))
@@ -181,6 +164,34 @@ static bool is_same_plain_file(const struct planner *planner, const char *name, 
     return same;
 }
 
+static struct path frame_key(const char *name, uint64_t hash)
+{
+    struct path folder = path_folder(name);
+    return path_printf("%" PRIx64 " %s", hash, folder.text);
+}
+
+/* A recut folder is packed whole, with the frames that the user has only kept or renumbered. */
+static int refuse_if_outdated(const struct planner *planner, const struct spot *spot,
+                              const struct step *step, struct data content, struct error *error)
+{
+    struct path key = frame_key(step->name, step->hash);
+    const char *old_name = map_find(&planner->old_frames, key.text);
+    const struct manifest_line *line = map_find(&planner->manifest->lines, step->name);
+    if (line && line->mark == MANIFEST_EXTRACTED && line->hash == step->hash)
+        old_name = path_name(step->name);
+    if (!old_name)
+        return 0;
+    struct path folder = path_folder(spot->path.text);
+    struct path origin = path_join(folder.text, old_name);
+    if (has_shifted(planner, step->name)
+            ? save_matches_any_frame(spot->archive, origin.text, content)
+            : save_matches(spot->archive, origin.text, content))
+        return 0;
+    return fail(error, ESTALE,
+                "this frame is as it was extracted, and would undo a change made to the animation "
+                "since; extract again, then add or remove frames");
+}
+
 static int plan_content(struct planner *planner, const struct spot *spot, struct step step,
                         struct data content, struct error *error)
 {
@@ -195,6 +206,9 @@ static int plan_content(struct planner *planner, const struct spot *spot, struct
     step.is_unchanged = spot->node
                             ? content_matches(spot->archive, spot->node, content)
                             : !spot->volume && is_same_plain_file(planner, step.name, content);
+    int status = step.is_unchanged ? 0 : refuse_if_outdated(planner, spot, &step, content, error);
+    if (status != 0)
+        return status;
     if (is_in_view && !is_derived(spot) && (!spot->node || content_is_writable(spot->node)))
         return add_step(planner, spot, step, error);
     if (step.is_unchanged)
@@ -222,7 +236,7 @@ static int plan_file(struct planner *planner, const struct source *file, struct 
     bool is_untouched = line && line->mark == MANIFEST_EXTRACTED && line->hash == step.hash &&
                         !map_find(&planner->recut, folder.text);
     if (status == 0 && !is_untouched) {
-        status = locate(planner, step.name, &spot, error);
+        status = spot_locate(planner->target, step.name, &spot, error);
         if (status == 0)
             status = plan_content(planner, &spot, step, store_data(store), error);
     }
@@ -231,15 +245,15 @@ static int plan_file(struct planner *planner, const struct source *file, struct 
     return status == 0 ? 0 : fail_within(error, status, "%s", file->path);
 }
 
-static bool still_has_hash(const struct spot *spot, uint64_t hash)
+static int note_old_frame(struct planner *planner, const char *name, uint64_t hash,
+                          struct error *error)
 {
-    struct reader reader;
-    struct error ignored;
-    uint64_t found = 0;
-    bool same = reader_open_file(&reader, spot->archive, spot->node, &ignored) == 0 &&
-                data_hash(reader.data, &found, &ignored) == 0 && found == hash;
-    reader_close(&reader);
-    return same;
+    struct path key = frame_key(name, hash);
+    char *old_name = map_claim(&planner->old_frames, key.text, NAME_BYTES_MAX + 1);
+    if (!old_name)
+        return fail_memory(error);
+    (void)snprintf(old_name, NAME_BYTES_MAX + 1, "%s", path_name(name));
+    return 0;
 }
 
 /* Frames have no names of their own: once one is gone or added, the target numbers them anew. So
@@ -249,7 +263,7 @@ static int plan_recut(struct planner *planner, const char *folder, struct error 
     if (map_find(&planner->recut, folder))
         return 0;
     struct spot spot;
-    int status = locate(planner, folder, &spot, error);
+    int status = spot_locate(planner->target, folder, &spot, error);
     const struct catalog_node *frames = spot.node;
     if (status == 0 && frames && frames->is_folder && frames->item && is_wanted(planner, &spot)) {
         const struct catalog_node *children = catalog_children(spot.archive, frames);
@@ -260,7 +274,9 @@ static int plan_recut(struct planner *planner, const char *folder, struct error 
             const struct manifest_line *line = map_find(&planner->manifest->lines, name.text);
             spot.path = path_join(own_folder.text, children[i].name);
             spot.node = &children[i];
-            if (!is_present(planner, name.text))
+            if (line && line->mark == MANIFEST_EXTRACTED)
+                status = note_old_frame(planner, name.text, line->hash, error);
+            if (status == 0 && !is_present(planner, name.text))
                 status = add_removal(planner, &spot, name.text, line, error);
         }
     }
@@ -276,7 +292,7 @@ static int plan_line(struct planner *planner, const char *name, const struct man
         return 0;
     struct path folder = path_folder(name);
     struct spot spot;
-    int status = locate(planner, name, &spot, error);
+    int status = spot_locate(planner->target, name, &spot, error);
     bool is_frame = path_depth(spot.path.text) == 3 && view_of_path(spot.path.text) == VIEW_IMAGES;
     bool is_removable = spot.node && !spot.node->is_folder && content_is_writable(spot.node) &&
                         is_wanted(planner, &spot);
@@ -288,7 +304,7 @@ static int plan_line(struct planner *planner, const char *name, const struct man
     if (status == 0 && is_frame && shifts_frames)
         status = plan_recut(planner, folder.text, error);
     if (status == 0 && !present && is_removable && !map_find(&planner->recut, folder.text) &&
-        (!was_removed || still_has_hash(&spot, line->hash)))
+        (!was_removed || current_hash(&spot) == line->hash))
         status = add_removal(planner, &spot, name, line, error);
     archive_put(spot.archive);
     return status;
@@ -320,7 +336,7 @@ int plan_make(struct game *target, const char *folder, const struct manifest *ma
                               .arena = &plan->arena,
                               .error = error};
     planner.status = source_scan(&plan->arena, folder, NULL, true, &planner.folder, error);
-    map_each(&manifest->lines, note_renumbering, &planner);
+    map_each(&manifest->lines, note_line, &planner);
     map_each(&manifest->lines, visit_line, &planner);
     int status = planner.status;
     size_t done = 0;
@@ -337,7 +353,9 @@ int plan_make(struct game *target, const char *folder, const struct manifest *ma
     if (status == 0 && plan->count > 0)
         qsort(plan->steps, plan->count, sizeof *plan->steps, compare_steps);
     map_destroy(&planner.recut);
-    map_destroy(&planner.renumbered);
+    map_destroy(&planner.shifted);
+    map_destroy(&planner.old_frames);
+    renumbering_destroy(&planner.renumbering);
     return status;
 }
 

@@ -6,13 +6,14 @@
 
 struct step {
     struct volume *volume;
-    const char *path;  /* in the archive, in the archive's own letter case */
-    const char *name;  /* in the folder */
-    const char *file;  /* on disk; NULL for a removal */
-    const char *entry; /* the name in raw/ of the entry that it changes, if that exists */
-    uint64_t hash;     /* of the file; for a removal, of what was extracted */
-    bool is_unchanged; /* it means the same as what the target has now */
-    bool was_packed;   /* it differs from what was extracted, and has been packed before */
+    const char *path;      /* in the archive, in the archive's own letter case */
+    const char *name;      /* in the folder */
+    const char *file;      /* on disk; NULL for a removal */
+    const char *entry;     /* the name in raw/ of the entry that it changes, if that exists */
+    uint64_t hash;         /* of the file; for a removal, of what was extracted */
+    bool is_unchanged;     /* it means the same as what the target has now */
+    bool was_packed;       /* it differs from what was extracted, and has been packed before */
+    bool may_have_shifted; /* a removed frame whose number an earlier pack may have changed */
 };
 
 /* Start it zeroed. */

@@ -1,15 +1,28 @@
-/* Where an ID is an entry's position, a removal lowers those after it. The files of an earlier
- * extraction may then each have the ~ID of their neighbour. That shows by the last one's name being
- * gone from the archive. */
+/* Duplicates change their names when an entry is removed: the second holder of a name inherits it
+ * from the first, and where an ID is a position, all later ones are lowered. A file of an earlier
+ * extraction may then name its neighbour. That shows by an extracted ~ID being gone from the
+ * archive. */
 #pragma once
 
-#include "fs/tree/tree.h"
+#include "fs/edit/spot.h"
 
-/* Looks for a path that was extracted from the archive, and remembers its name in `renumbered` if
- * it is such a duplicate. */
-int renumbering_note(struct map *renumbered, const struct volume *volume,
-                     const struct archive *archive, const char *path, struct error *error);
+/* Start it zeroed. */
+struct renumbering {
+    struct map stems; /* that have lost a ~ID */
+    struct map heirs; /* entries that have the name of a file that was removed */
+};
 
-/* Whether the path has the ~ID of a name that was remembered, in whichever view. */
-bool renumbering_affects(const struct map *renumbered, const struct volume *volume,
-                         const char *path);
+void renumbering_destroy(struct renumbering *renumbering);
+
+/* Tell it first of all extracted files that have a ~ in their name or were removed by a pack. */
+int renumbering_note(struct renumbering *renumbering, const struct spot *spot, bool was_removed,
+                     struct error *error);
+
+enum renumbered {
+    RENUMBERED_NOT,
+    RENUMBERED_SHIFTED,  /* the name may be another duplicate's now, or nobody's */
+    RENUMBERED_INHERITED /* its entry was removed, and another has the name */
+};
+
+/* What became of an extracted file's name. */
+enum renumbered renumbering_judge(const struct renumbering *renumbering, const struct spot *spot);

@@ -4,6 +4,8 @@
 #include "formats/text/names.h"
 #include "fs/edit/remarks.h"
 
+#include <stdlib.h>
+
 int save_open_spool(struct editor *editor, const struct spool *spool, struct store **out,
                     struct error *error)
 {
@@ -22,6 +24,25 @@ bool save_matches(const struct archive *archive, const char *path, struct data c
 {
     const struct catalog_node *file = catalog_lookup(archive, path, false);
     return file && !file->is_folder && content_matches(archive, file, content);
+}
+
+bool save_matches_any_frame(const struct archive *archive, const char *path, struct data content)
+{
+    struct path name = path_folder(path);
+    const struct catalog_node *folder = catalog_lookup(archive, name.text, false);
+    const struct catalog_node *frames =
+        folder && folder->is_folder && folder->item ? catalog_children(archive, folder) : NULL;
+    if (!frames)
+        return save_matches(archive, path, content);
+    /* The nearest first: frames seldom move far, and each try decodes two pictures. */
+    uint64_t start = min_u64(strtoul(path_name(path), NULL, 10), folder->child_count - 1);
+    for (uint64_t distance = 0; distance < folder->child_count; distance++) {
+        uint64_t later = start + distance + 1;
+        if ((distance <= start && content_matches(archive, &frames[start - distance], content)) ||
+            (later < folder->child_count && content_matches(archive, &frames[later], content)))
+            return true;
+    }
+    return false;
 }
 
 bool save_is_stale(struct editor *editor, const char *path, struct data content)

@@ -27,6 +27,9 @@ int save_open_spool(struct editor *editor, const struct spool *spool, struct sto
 /* Whether the archive has a file at `path` that means the same as `content`. */
 bool save_matches(const struct archive *archive, const char *path, struct data content);
 
+/* The same for any frame in the folder of `path`, which need not exist itself. */
+bool save_matches_any_frame(const struct archive *archive, const char *path, struct data content);
+
 /* Whether `content` is the original's for `path` although what changed it was another file. */
 bool save_is_stale(struct editor *editor, const char *path, struct data content);
 

@@ -6,6 +6,7 @@ import random
 import shutil
 from pathlib import Path
 
+import hostile
 import pytest
 import xxhash
 from driver import copy_samples, files_under, pixels, relicfs, run
@@ -24,6 +25,12 @@ def game(fixture_set):
 @pytest.fixture
 def package(tmp_path):
     return write_wt(tmp_path / "data.bin", ENTRIES)
+
+
+@pytest.fixture
+def spells(fixture_set):
+    [archive] = fixture_set("demo-mqdb").glob("*.ff")
+    return archive
 
 
 def extracted(source, *flags):
@@ -319,23 +326,21 @@ def drop_first_frame(folder):
 @pytest.mark.parametrize("change", [lambda folder: folder.rename(folder.with_name("HALO")),
                                     lambda folder: repaint(folder / "003.png"),
                                     drop_first_frame], ids=["renamed", "repainted", "renumbered"])
-def test_old_frames_do_not_undo_a_change_to_their_sheet(change, fixture_set):
-    [archive] = fixture_set("demo-mqdb").glob("*.ff")
-    original = archive.read_bytes()
-    tree = extracted(archive)
+def test_old_frames_do_not_undo_a_change_to_their_sheet(change, spells):
+    original = spells.read_bytes()
+    tree = extracted(spells)
     recolour_sheet(tree / "raw/AURA.PNG")
     change(tree / "images/AURA")
-    assert "images/AURA/003.png" in relicfs("pack", tree, archive, status=1).stderr
-    assert archive.read_bytes() == original
+    assert "images/AURA/003.png" in relicfs("pack", tree, spells, status=1).stderr
+    assert spells.read_bytes() == original
 
 
-def test_a_sheet_and_a_picture_from_another_sheet_can_change_together(fixture_set):
-    [archive] = fixture_set("demo-mqdb").glob("*.ff")
-    tree = extracted(archive)
+def test_a_sheet_and_a_picture_from_another_sheet_can_change_together(spells):
+    tree = extracted(spells)
     recolour_sheet(tree / "raw/CRYSTAL.PNG")
     frame = repaint(tree / "images/AURA/003.png")
-    relicfs("pack", tree, archive)
-    after = extracted(archive)
+    relicfs("pack", tree, spells)
+    after = extracted(spells)
     assert pixels(after / "images/AURA/003.png") == frame
     assert pixels(after / "images/CRYSTAL.png") != pixels(tree / "images/CRYSTAL.png")
 
@@ -371,3 +376,95 @@ def test_a_renumbered_duplicate_is_not_taken_for_its_neighbour(edited_first, tmp
     (tree / "raw/a~2.dat").write_bytes(b"edited")
     assert "raw/a~2.dat" in relicfs("pack", tree, package, status=1).stderr
     assert read_wt(package) == packed
+
+
+def frames_of(folder):
+    return [pixels(frame) for frame in sorted(folder.iterdir())]
+
+
+@pytest.mark.parametrize("drop", [lambda folder: (folder / "011.png").unlink(), drop_first_frame],
+                         ids=["last", "renumbered"])
+def test_dropping_a_frame_does_not_undo_a_later_edit_to_another(drop, spells):
+    tree, other = extracted(spells), extracted(spells)
+    repaint(other / "images/AURA/004.png")
+    relicfs("pack", other, spells)
+    edited = spells.read_bytes()
+    drop(tree / "images/AURA")
+    assert "images/AURA/00" in relicfs("pack", tree, spells, status=1).stderr
+    assert spells.read_bytes() == edited
+
+
+def test_packing_again_does_not_undo_a_sheet_edit_beside_a_dropped_frame(spells):
+    tree = extracted(spells)
+    recolour_sheet(tree / "raw/AURA.PNG")
+    (tree / "images/AURA/011.png").unlink()
+    relicfs("pack", tree, spells)
+    packed = spells.read_bytes()
+    assert "extract again" in relicfs("pack", tree, spells, status=1).stderr
+    relicfs("extract", spells, tree)
+    relicfs("pack", tree, spells)
+    assert spells.read_bytes() == packed
+
+
+@pytest.mark.parametrize("seed", [*range(6), 165])
+def test_an_animation_follows_its_folder_through_many_packs(seed, spells):
+    chance = random.Random(seed)
+    first = extracted(spells)
+    shutil.copyfile(first / "images/AURA/005.png", first / "images/AURA/011.png")
+    relicfs("pack", first, spells)
+    tree = extracted(spells)
+    folder = tree / "images/AURA"
+    for turn in range(5):
+        frames = sorted(folder.iterdir())
+        action = chance.choice(["drop", "drop", "renumber", "rename", "nothing"])
+        if action == "drop":
+            chance.choice(frames).unlink()
+        elif action == "renumber":
+            drop_first_frame(folder)
+        elif action == "rename":
+            folder = folder.rename(folder.with_name(f"NAME{turn}"))
+        relicfs("pack", tree, spells)
+        assert frames_of(extracted(spells) / "images" / folder.name) == frames_of(folder), (turn, action)
+
+
+def test_an_animation_keeps_its_blend_mode_through_two_renames(spells):
+    tree = extracted(spells)
+    for old, new in ("AURA", "HALO"), ("HALO", "RING"):
+        (tree / "images" / old).rename(tree / "images" / new)
+        relicfs("pack", tree, spells)
+    pictures = json.loads((extracted(spells) / "index.json").read_bytes())["pictures"]
+    assert [row["blend"] for row in pictures if row["path"] == "images/RING"] == [300]
+
+
+@pytest.mark.parametrize("second", [hostile.pcx(8, 1), hostile.pcx(8, 2)], ids=["equal", "different"])
+def test_a_duplicate_that_inherits_a_name_is_not_taken_for_the_removed_entry(second, tmp_path):
+    package = write_wt(tmp_path / "data.bin", [("a.pcx", hostile.pcx(8, 1)), ("a.pcx", second)])
+    tree = extracted(package)
+    for leftover in "raw/a.pcx", "previews/a.pcx.png", "images/a.pcx.png":
+        (tree / leftover).unlink()
+        relicfs("pack", tree, package)
+        assert read_wt(package) == [("a.pcx", second)]
+    (tree / "raw/a.pcx").write_bytes(b"new")
+    assert "raw/a.pcx" in relicfs("pack", tree, package, status=1).stderr
+    assert read_wt(package) == [("a.pcx", second)]
+
+
+def test_short_dos_names_are_no_duplicates(tmp_path):
+    package = write_wt(tmp_path / "data.bin", [("BACK~1.PCX", hostile.pcx(8, 1)), ("BACK~2.PCX", b"2")])
+    tree = extracted(package)
+    (tree / "raw/BACK~1.PCX").rename(tree / "raw/SKY.PCX")
+    relicfs("pack", tree, package)
+    (tree / "raw/BACK~2.PCX").write_bytes(b"edited")
+    relicfs("pack", tree, package)
+    assert read_wt(package) == [("SKY.PCX", hostile.pcx(8, 1)), ("BACK~2.PCX", b"edited")]
+
+
+def test_stored_ids_outlast_a_removal(fixture_set):
+    archive = fixture_set("small-mqdb") / "Unknown.csg"
+    tree = extracted(archive)
+    first, second, *_ = sorted(tree.glob("raw/record~*.wav"))
+    first.unlink()
+    relicfs("pack", tree, archive)
+    second.write_bytes(second.read_bytes()[:-1] + b"\x77")
+    relicfs("pack", tree, archive)
+    assert (extracted(archive) / "raw" / second.name).read_bytes() == second.read_bytes()
