@@ -16,10 +16,12 @@
 #define STORED_DISCOUNT 8
 
 /* A push waits, unkillably, for a read of the same file that is under way. Were the daemon killed
- * just then, nobody would answer that read. So the files just before the reader are left to it,
- * or as many as keep it busy for so many bytes. */
+ * just then, nobody would answer that read. So the files just before the reader are left to it.
+ * Large stored ones need not be: their start is never pushed, and is given to the reader only once
+ * the push has stopped, or after so long in case the push waits for that very read. */
 #define FILES_LEFT_TO_READER 6
 #define BYTES_LEFT_TO_READER (UINT64_C(2) << 20)
+#define GIVING_WAY_NANOSECONDS 20000000
 
 /* A maker takes an animation's frames together, since they share a sheet or a canvas. */
 #define FRAMES_PER_CLAIM 64
@@ -31,6 +33,7 @@
 
 struct upcoming {
     struct tree_file file;
+    bool is_made;
     uint64_t bytes; /* what it counts for; 0 until it is made */
 };
 
@@ -56,6 +59,8 @@ struct prefetcher {
     uint64_t first;
     _Atomic uint64_t asked; /* the latest that the kernel asked for */
     uint64_t pushed;
+    uint64_t pushing; /* the file in hand, or 0 */
+    pthread_cond_t push_ended;
     uint64_t claimed;
     uint64_t bytes_ahead; /* of the files after `asked` */
 
@@ -106,8 +111,9 @@ enum duty {
 
 static enum duty duty_of(const struct maker *maker)
 {
-    const struct prefetcher *prefetcher = maker->prefetcher;
-    if (!is_helper(maker) && prefetcher->may_push && prefetcher->pushed < prefetcher->claimed)
+    struct prefetcher *prefetcher = maker->prefetcher;
+    if (!is_helper(maker) && prefetcher->may_push && prefetcher->pushed < prefetcher->claimed &&
+        numbered(prefetcher, prefetcher->pushed + 1)->is_made)
         return DUTY_PUSH;
     if (prefetcher->bytes_ahead >= prefetcher->bytes_ahead_max)
         return DUTY_NONE;
@@ -123,13 +129,30 @@ static void wake_makers(struct prefetcher *prefetcher)
             pthread_cond_signal(&prefetcher->makers[i].news);
 }
 
+static uint64_t stored_size(struct tree_file file)
+{
+    return file.node && content_is_stored(file.node)
+               ? item_entry(file.archive, file.node->item)->data.size
+               : 0;
+}
+
+static void await_end_of_push(struct prefetcher *prefetcher, uint64_t number)
+{
+    struct timespec limit;
+    clock_gettime(CLOCK_MONOTONIC, &limit);
+    long nanoseconds = limit.tv_nsec + GIVING_WAY_NANOSECONDS;
+    limit = (struct timespec){limit.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+    int code = 0;
+    while (code == 0 && prefetcher->pushing == number)
+        code = pthread_cond_clockwait(&prefetcher->push_ended, &prefetcher->mutex, CLOCK_MONOTONIC,
+                                      &limit);
+}
+
 /* Pushing goes on after file `pushed`, or after those left to the reader if that is later. */
 static void keep_clear_of_reader(struct prefetcher *prefetcher, uint64_t pushed)
 {
     struct tree_file current = numbered(prefetcher, prefetcher->asked)->file;
-    uint64_t size = prefetcher->reads_whole && current.node && content_is_stored(current.node)
-                        ? item_entry(current.archive, current.node->item)->data.size
-                        : 0;
+    uint64_t size = prefetcher->reads_whole ? stored_size(current) : 0;
     uint64_t left = min_u64(FILES_LEFT_TO_READER, BYTES_LEFT_TO_READER / (size + 1));
     prefetcher->pushed = max_u64(pushed, prefetcher->asked + left);
 }
@@ -156,6 +179,8 @@ void prefetcher_notice(struct prefetcher *prefetcher, struct place place, bool i
     keep_clear_of_reader(prefetcher, prefetcher->pushed);
     prefetcher->may_push |= is_read;
     wake_makers(prefetcher);
+    if (is_read && prefetcher->pushing == number && stored_size(file) > PUSH_PART_BYTES)
+        await_end_of_push(prefetcher, number);
     pthread_mutex_unlock(&prefetcher->mutex);
 }
 
@@ -177,23 +202,29 @@ void prefetcher_notice_range(struct prefetcher *prefetcher, uint64_t offset, uin
 struct pushing {
     const struct prefetcher *prefetcher;
     uint64_t number;
+    uint64_t lead; /* how many files it must stay ahead of the reader */
 };
 
 static bool is_still_wanted(void *context, bool is_large)
 {
     const struct pushing *pushing = context;
     const struct prefetcher *prefetcher = pushing->prefetcher;
-    return prefetcher->asked < pushing->number && (!is_large || prefetcher->reads_whole);
+    return prefetcher->asked + pushing->lead < pushing->number &&
+           (!is_large || prefetcher->reads_whole);
 }
 
 /* The next three are called with the mutex held, and give it up while they work. */
 static void push_next(struct prefetcher *prefetcher)
 {
-    struct pushing pushing = {prefetcher, prefetcher->pushed + 1};
+    struct pushing pushing = {prefetcher, prefetcher->pushed + 1, 0};
     struct tree_file file = numbered(prefetcher, pushing.number)->file;
+    pushing.lead = stored_size(file) > PUSH_PART_BYTES ? 0 : FILES_LEFT_TO_READER;
+    prefetcher->pushing = pushing.number;
     pthread_mutex_unlock(&prefetcher->mutex);
     bool has_inode = push_file(prefetcher->filesystem, file, is_still_wanted, &pushing);
     pthread_mutex_lock(&prefetcher->mutex);
+    prefetcher->pushing = 0;
+    pthread_cond_broadcast(&prefetcher->push_ended);
     if (has_inode)
         prefetcher->pushed = max_u64(prefetcher->pushed, pushing.number);
     else
@@ -234,11 +265,15 @@ static void make_next(struct maker *maker)
     struct error ignored;
     int status = content_facts(file.archive, file.node, false, &facts, &ignored);
     pthread_mutex_lock(&prefetcher->mutex);
-    if (status == 0 && number > prefetcher->asked) {
-        uint64_t bytes = facts.size / (content_is_stored(file.node) ? STORED_DISCOUNT : 1);
-        numbered(prefetcher, number)->bytes = bytes;
-        prefetcher->bytes_ahead += bytes;
-    }
+    if (number <= prefetcher->asked)
+        return;
+    uint64_t size = status == 0 ? facts.size : 0;
+    struct upcoming *made = numbered(prefetcher, number);
+    made->is_made = true;
+    made->bytes = size / (content_is_stored(file.node) ? STORED_DISCOUNT : 1);
+    prefetcher->bytes_ahead += made->bytes;
+    if (is_helper(maker))
+        wake_makers(prefetcher);
 }
 
 static void *run_maker(void *context)
@@ -270,6 +305,7 @@ struct prefetcher *prefetcher_start(struct filesystem *filesystem)
     prefetcher->bytes_ahead_max = min_u64(
         cache_counters(filesystem->game->cache).budget_bytes / BUDGET_SHARE, BYTES_AHEAD_MAX);
     pthread_mutex_init(&prefetcher->mutex, NULL);
+    pthread_cond_init(&prefetcher->push_ended, NULL);
     uint64_t wanted = min_u64((uint64_t)threads_processor_count(), MAKERS_MAX);
     for (; prefetcher->maker_count < wanted; prefetcher->maker_count++) {
         struct maker *maker = &prefetcher->makers[prefetcher->maker_count];
