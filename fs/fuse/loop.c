@@ -1,5 +1,7 @@
 #include "fs/fuse/loop.h"
 
+#include "fs/tree/threads.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
@@ -39,13 +41,6 @@ struct loop {
     pthread_t workers[WORKERS_MAX];
 };
 
-static int64_t nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static bool await_request(const struct loop *loop, int milliseconds)
 {
     struct pollfd sources[] = {{fuse_session_fd(loop->session), POLLIN, 0},
@@ -57,10 +52,10 @@ static bool await_request(const struct loop *loop, int milliseconds)
  * tried, if the last wait was short. */
 static int receive(const struct loop *loop, struct fuse_buf *request, bool *may_poll)
 {
-    int64_t start = nanoseconds();
+    int64_t start = threads_nanoseconds();
     while (!loop->stopping) {
         int size = fuse_session_receive_buf(loop->session, request);
-        bool is_soon = nanoseconds() - start < POLLING_NANOSECONDS;
+        bool is_soon = threads_nanoseconds() - start < POLLING_NANOSECONDS;
         if (size != -EAGAIN && size != -EINTR) {
             *may_poll = is_soon;
             return size;

@@ -3,6 +3,7 @@
 #include "fs/fuse/push.h"
 #include "fs/tree/threads.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 /* How far ahead: in proportion to what the program has gone through, so that one that stops wastes
@@ -59,8 +60,7 @@ struct prefetcher {
     uint64_t first;
     _Atomic uint64_t asked; /* the latest that the kernel asked for */
     uint64_t pushed;
-    uint64_t pushing; /* the file in hand, or 0 */
-    pthread_cond_t push_ended;
+    _Atomic uint64_t pushing; /* the file in hand, or 0 */
     uint64_t claimed;
     uint64_t bytes_ahead; /* of the files after `asked` */
 
@@ -136,16 +136,12 @@ static uint64_t stored_size(struct tree_file file)
                : 0;
 }
 
-static void await_end_of_push(struct prefetcher *prefetcher, uint64_t number)
+/* Waking from a sleep would take longer than the rest of one part does. */
+static void await_end_of_push(const struct prefetcher *prefetcher, uint64_t number)
 {
-    struct timespec limit;
-    clock_gettime(CLOCK_MONOTONIC, &limit);
-    long nanoseconds = limit.tv_nsec + GIVING_WAY_NANOSECONDS;
-    limit = (struct timespec){limit.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
-    int code = 0;
-    while (code == 0 && prefetcher->pushing == number)
-        code = pthread_cond_clockwait(&prefetcher->push_ended, &prefetcher->mutex, CLOCK_MONOTONIC,
-                                      &limit);
+    for (int64_t start = threads_nanoseconds();
+         prefetcher->pushing == number && threads_nanoseconds() - start < GIVING_WAY_NANOSECONDS;)
+        sched_yield();
 }
 
 /* Pushing goes on after file `pushed`, or after those left to the reader if that is later. */
@@ -179,9 +175,9 @@ void prefetcher_notice(struct prefetcher *prefetcher, struct place place, bool i
     keep_clear_of_reader(prefetcher, prefetcher->pushed);
     prefetcher->may_push |= is_read;
     wake_makers(prefetcher);
-    if (is_read && prefetcher->pushing == number && stored_size(file) > PUSH_PART_BYTES)
-        await_end_of_push(prefetcher, number);
     pthread_mutex_unlock(&prefetcher->mutex);
+    if (is_read && stored_size(file) > PUSH_PART_BYTES)
+        await_end_of_push(prefetcher, number);
 }
 
 void prefetcher_notice_range(struct prefetcher *prefetcher, uint64_t offset, uint64_t size,
@@ -222,9 +218,8 @@ static void push_next(struct prefetcher *prefetcher)
     prefetcher->pushing = pushing.number;
     pthread_mutex_unlock(&prefetcher->mutex);
     bool has_inode = push_file(prefetcher->filesystem, file, is_still_wanted, &pushing);
-    pthread_mutex_lock(&prefetcher->mutex);
     prefetcher->pushing = 0;
-    pthread_cond_broadcast(&prefetcher->push_ended);
+    pthread_mutex_lock(&prefetcher->mutex);
     if (has_inode)
         prefetcher->pushed = max_u64(prefetcher->pushed, pushing.number);
     else
@@ -305,7 +300,6 @@ struct prefetcher *prefetcher_start(struct filesystem *filesystem)
     prefetcher->bytes_ahead_max = min_u64(
         cache_counters(filesystem->game->cache).budget_bytes / BUDGET_SHARE, BYTES_AHEAD_MAX);
     pthread_mutex_init(&prefetcher->mutex, NULL);
-    pthread_cond_init(&prefetcher->push_ended, NULL);
     uint64_t wanted = min_u64((uint64_t)threads_processor_count(), MAKERS_MAX);
     for (; prefetcher->maker_count < wanted; prefetcher->maker_count++) {
         struct maker *maker = &prefetcher->makers[prefetcher->maker_count];

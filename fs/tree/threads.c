@@ -1,6 +1,7 @@
 #include "fs/tree/threads.h"
 
 #include <sched.h>
+#include <time.h>
 
 int threads_processor_count(void)
 {
@@ -20,4 +21,11 @@ int threads_start_elsewhere(pthread_t *thread, void *(*run)(void *context), void
     if (pthread_setaffinity_np(*thread, sizeof elsewhere, &elsewhere) == 0)
         pthread_setaffinity_np(*thread, sizeof allowed, &allowed);
     return 0;
+}
+
+int64_t threads_nanoseconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdint.h>
 
 /* How many this thread may use; at least 1. */
 int threads_processor_count(void);
@@ -9,3 +10,6 @@ int threads_processor_count(void);
 /* As pthread_create(), but the thread begins on another processor if there is one, and is free to
  * move after that. Left alone, it may wait milliseconds behind its busy parent. */
 int threads_start_elsewhere(pthread_t *thread, void *(*run)(void *context), void *context);
+
+/* A steady clock, for a thread that polls to know when to give up. */
+int64_t threads_nanoseconds(void);
