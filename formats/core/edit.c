@@ -158,7 +158,9 @@ static int apply_change(struct version *old, struct version *fresh, const struct
     struct edited_entry *edited = change->removes ? NULL : make_entry(&change->entry);
     if (!change->removes && !edited)
         return fail_memory(error);
-    if (index < 0 || !edited || strcmp(old->entries[index]->name, change->entry.name) != 0)
+    if (index < 0 && edited && *keeps & EDIT_ADDS_NO_VIEWS)
+        *keeps &= ~(unsigned)EDIT_KEEPS_RAW_LISTING;
+    else if (index < 0 || !edited || strcmp(old->entries[index]->name, change->entry.name) != 0)
         *keeps = 0;
     if (index >= 0)
         version_release_entry(fresh, fresh->entries[index]);

@@ -13,7 +13,8 @@ struct change {
 enum {
     EDIT_KEEPS_RAW_LISTING = 1,
     EDIT_KEEPS_VIEW_LISTING = 2,
-    EDIT_KEEPS_LISTINGS = 3
+    EDIT_KEEPS_LISTINGS = 3,
+    EDIT_ADDS_NO_VIEWS = 4 /* the entries that come show in raw/ alone, so the views still hold */
 };
 
 struct edit {

@@ -91,7 +91,11 @@ int mqdb_import_image(const struct archive *archive, const struct item *item, ui
     int status = mqdb_draft_open(&draft, archive, edit, error);
     if (!status)
         status = import_frame(&draft, item, frame, saved, error);
-    return mqdb_draft_close(&draft, status, error);
+    status = mqdb_draft_close(&draft, status, error);
+    /* A still is listed with its sheet, but an animation is not. */
+    if (item->frame_count)
+        edit->keeps |= EDIT_ADDS_NO_VIEWS;
+    return status;
 }
 
 /* Gives the old images among `rows` another mode. Their stored colours stay. */

@@ -1,8 +1,8 @@
 #include "formats/registry.h"
+#include "fs/cli/allocator.h"
 #include "fs/cli/cli.h"
 #include "fs/cli/terminal.h"
 
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -78,19 +78,10 @@ static int run(int count, char **words)
     return status;
 }
 
-/* Frames are allocated and freed by the thousand. Left to itself, malloc maps and unmaps each, and
- * gives every thread a heap whose free space the cache's budget would not count. */
-static void tune_allocator(void)
-{
-    mallopt(M_ARENA_MAX, 2);
-    mallopt(M_MMAP_THRESHOLD, 2 * 1024 * 1024);
-    mallopt(M_TRIM_THRESHOLD, 8 * 1024 * 1024);
-}
-
 int main(int argc, char **argv)
 {
     int status = EXIT_DONE;
-    tune_allocator();
+    allocator_tune();
     json_object_seed(0);
     /* Past `ulimit -f`, a write should fail as on a full disk. */
     signal(SIGXFSZ, SIG_IGN);

@@ -1,4 +1,5 @@
 /* relicfs [mount] */
+#include "fs/cli/allocator.h"
 #include "fs/cli/cli.h"
 #include "fs/cli/mounts.h"
 #include "fs/cli/terminal.h"
@@ -192,6 +193,8 @@ int command_mount(struct arguments *arguments)
 {
     struct mount mount = {0};
     struct error error;
+    if (arguments->writable)
+        allocator_tune_for_edits();
     int status = prepare(arguments, &mount, &error);
     int outcome = status == 0 ? serve(arguments, &mount) : terminal_outcome(status, &error);
     editing_end(mount.editing);

@@ -1,6 +1,7 @@
 /* relicfs pack */
 #include "fs/edit/pack.h"
 #include "formats/registry.h"
+#include "fs/cli/allocator.h"
 #include "fs/cli/cli.h"
 #include "fs/cli/terminal.h"
 #include "fs/edit/disk.h"
@@ -169,6 +170,7 @@ int command_pack(struct arguments *arguments)
                                   (*format)->title);
         return EXIT_USAGE;
     }
+    allocator_tune_for_edits();
     struct job job = {.arguments = arguments, .folder_descriptor = -1};
     struct error error;
     int status = run_job(&job, new_format, &error);
