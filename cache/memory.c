@@ -8,13 +8,13 @@
 #include <unistd.h>
 
 /* From here on, pages of its own waste little and go back to the system when it is evicted. */
-#define MAPPED_BYTES_MIN ((size_t)64 << 10)
+#define MAPPED_BYTES_MIN ((size_t)32 << 10)
 
 /* malloc gives anything this large pages of its own, and a second copy would show in the peak. */
 #define COPIED_BYTES_MAX ((size_t)4 << 20)
 
 /* So many small blobs may leave the heap before its free pages are given back. */
-#define TRIM_AFTER_BYTES ((size_t)16 << 20)
+#define TRIM_AFTER_BYTES ((size_t)4 << 20)
 
 static struct memory map_pages(size_t size)
 {

@@ -39,6 +39,13 @@ def _names(bench: Bench, source: Path, pattern: str) -> list[Path]:
         return sorted(map(Path, shell(f"find {pattern} -type f", mount.point).splitlines()))
 
 
+def _peak_of_reading(bench: Bench, source: Source, path: Path, writable: bool) -> tuple[int, int]:
+    """The daemon's peak and its cache's budget, in bytes."""
+    with bench.mount(path, writable) as mount:
+        shell(read_all(source.view("images")), mount.point)
+        return mount.peak_bytes(), cache_counter(mount, "budget_bytes")
+
+
 def _real_size(bench: Bench, fixture: str) -> Iterator[Row]:
     source = bench.fixture(fixture)
     whole = _full_extract(bench, source)
@@ -48,11 +55,12 @@ def _real_size(bench: Bench, fixture: str) -> Iterator[Row]:
     job = f"mount and open one picture, {source.label}"
     yield time_within(job, first, "full extract", whole.timing, 0.01)
 
-    with bench.mount(source.path) as mount:
-        shell(read_all(source.view("images")), mount.point)
-        budget_bytes, peak_bytes = cache_counter(mount, "budget_bytes"), mount.peak_bytes()
+    peak_bytes, budget_bytes = _peak_of_reading(bench, source, source.path, writable=False)
     yield memory_within(f"full extract, {source.label}", whole.peak_bytes, budget_bytes)
-    yield memory_within(f"read all {len(pictures):,} pictures", peak_bytes, budget_bytes)
+    job = f"read all {len(pictures):,} pictures"
+    yield memory_within(job, peak_bytes, budget_bytes)
+    copy = bench.work.copy(source.path)
+    yield memory_within(f"{job} on a `-w` mount", *_peak_of_reading(bench, source, copy, True))
 
 
 def batunits(bench: Bench) -> Iterator[Row]:
