@@ -1,6 +1,7 @@
 #include "fs/fuse/prefetch.h"
 
 #include "fs/fuse/push.h"
+#include "fs/fuse/sweep.h"
 #include "fs/tree/threads.h"
 
 #include <sched.h>
@@ -67,6 +68,7 @@ struct prefetcher {
     atomic_bool reads_whole; /* this run has come to the middle of a large file */
     bool may_push;
     bool may_claim;
+    struct sweep sweep;
     struct upcoming ring[FILES_AHEAD_MAX];
 };
 
@@ -106,7 +108,8 @@ enum duty {
     DUTY_NONE,
     DUTY_PUSH,
     DUTY_MAKE,
-    DUTY_CLAIM
+    DUTY_CLAIM,
+    DUTY_SWEEP
 };
 
 static enum duty duty_of(const struct maker *maker)
@@ -119,7 +122,12 @@ static enum duty duty_of(const struct maker *maker)
         return DUTY_NONE;
     if (max_u64(maker->next, prefetcher->asked + 1) < maker->end)
         return DUTY_MAKE;
-    return must_claim(maker) ? DUTY_CLAIM : DUTY_NONE;
+    if (must_claim(maker))
+        return DUTY_CLAIM;
+    return !is_helper(maker) && sweep_is_due(&prefetcher->sweep, FILES_AHEAD_PER_FILE,
+                                             prefetcher->bytes_ahead_max - prefetcher->bytes_ahead)
+               ? DUTY_SWEEP
+               : DUTY_NONE;
 }
 
 static void wake_makers(struct prefetcher *prefetcher)
@@ -166,6 +174,7 @@ void prefetcher_notice(struct prefetcher *prefetcher, struct place place, bool i
         if (!follows(numbered(prefetcher, prefetcher->claimed)->file, file.node)) {
             prefetcher->first = number;
             prefetcher->reads_whole = false;
+            sweep_notice_jump(&prefetcher->sweep, file);
         }
         *numbered(prefetcher, number) = (struct upcoming){.file = file};
         prefetcher->claimed = number;
@@ -209,7 +218,7 @@ static bool is_still_wanted(void *context, bool is_large)
            (!is_large || prefetcher->reads_whole);
 }
 
-/* The next three are called with the mutex held, and give it up while they work. */
+/* These, down to make_next(), are called with the mutex held, and give it up while they work. */
 static void push_next(struct prefetcher *prefetcher)
 {
     struct pushing pushing = {prefetcher, prefetcher->pushed + 1, 0};
@@ -249,20 +258,33 @@ static void claim_next(struct maker *maker)
     maker->end = prefetcher->claimed + 1;
 }
 
+static uint64_t make_file(struct prefetcher *prefetcher, struct tree_file file)
+{
+    pthread_mutex_unlock(&prefetcher->mutex);
+    struct content_facts facts;
+    struct error ignored;
+    int status = content_facts(file.archive, file.node, false, &facts, &ignored);
+    pthread_mutex_lock(&prefetcher->mutex);
+    return status == 0 ? facts.size : 0;
+}
+
+static void sweep_next(struct prefetcher *prefetcher)
+{
+    struct tree_file frame = sweep_take(&prefetcher->sweep);
+    uint64_t size = make_file(prefetcher, frame);
+    if (prefetcher->sweep.folder == frame.node->parent)
+        prefetcher->sweep.bytes += size;
+}
+
 static void make_next(struct maker *maker)
 {
     struct prefetcher *prefetcher = maker->prefetcher;
     uint64_t number = max_u64(maker->next, prefetcher->asked + 1);
     struct tree_file file = numbered(prefetcher, number)->file;
     maker->next = number + 1;
-    pthread_mutex_unlock(&prefetcher->mutex);
-    struct content_facts facts = {0};
-    struct error ignored;
-    int status = content_facts(file.archive, file.node, false, &facts, &ignored);
-    pthread_mutex_lock(&prefetcher->mutex);
+    uint64_t size = make_file(prefetcher, file);
     if (number <= prefetcher->asked)
         return;
-    uint64_t size = status == 0 ? facts.size : 0;
     struct upcoming *made = numbered(prefetcher, number);
     made->is_made = true;
     made->bytes = size / (content_is_stored(file.node) ? STORED_DISCOUNT : 1);
@@ -284,6 +306,8 @@ static void *run_maker(void *context)
             make_next(maker);
         else if (duty == DUTY_CLAIM)
             claim_next(maker);
+        else if (duty == DUTY_SWEEP)
+            sweep_next(prefetcher);
         else
             pthread_cond_wait(&maker->news, &prefetcher->mutex);
     }

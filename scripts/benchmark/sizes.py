@@ -103,6 +103,11 @@ def growth(bench: Bench) -> Iterator[Row]:
         partial(list_names, small, tenth), partial(list_names, large, whole)
     )
     yield from _tenfold("mount and `find`", tenth, whole)
+    tenth.timing, whole.timing = bench.race(
+        *(partial(time_command, RELICFS, "check", source.path) for source in (small, large))
+    )
+    job = "`check`, BatUnits.ff look-alike"
+    yield time_within(job, whole.timing, "a tenth of it", tenth.timing, ABOUT_TENFOLD)
     yield from _tenfold("full extract", _full_extract(bench, small), _full_extract(bench, large))
 
 

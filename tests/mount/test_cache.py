@@ -154,6 +154,15 @@ def test_frames_that_are_made_ahead_are_made_once(mount, tmp_path):
     assert decoded(archive) == len(frames)
 
 
+def test_jumping_about_in_an_animation_has_its_other_frames_made(mount, tmp_path):
+    (tmp_path / "a.bin").write_bytes(wt_package([(name, hostile.ani([hostile.pcx(8, 1)] * 40))
+                                                 for name in (b"a.ani", b"b.ani")]))
+    archive = mount("a.bin")
+    for frame in range(39, 19, -1):
+        os.stat(archive / f"images/a.ani/{frame:03}.png")
+    wait_until(lambda: decoded(archive) == 40)
+
+
 @pytest.mark.parametrize("ending", ["SIGTERM", "unmount"])
 @pytest.mark.parametrize("bytes_first", [100_000, 2_000_000])
 def test_the_daemon_exits_in_the_middle_of_reading(ending, bytes_first, mount, many_members):
