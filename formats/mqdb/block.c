@@ -15,7 +15,7 @@ static int compare_images(const void *left, const void *right, void *block)
     const struct mqdb_image *a = left;
     const struct mqdb_image *b = right;
     int order = strcmp((const char *)block + a->name_offset, (const char *)block + b->name_offset);
-    return order ? order : (a->name_offset > b->name_offset) - (a->name_offset < b->name_offset);
+    return order ? order : compare_u64(a->name_offset, b->name_offset);
 }
 
 static bool parse_image(struct cursor *cursor, struct mqdb_image *image)

@@ -81,7 +81,7 @@ static int compare_id_to_slot(const void *id, const void *slot)
 {
     uint32_t a = *(const uint32_t *)id;
     uint32_t b = (*(struct mqdb_slot *const *)slot)->id;
-    return (a > b) - (a < b);
+    return compare_u64(a, b);
 }
 
 static int compare_ids(const void *a, const void *b)
@@ -93,7 +93,7 @@ static int compare_offsets(const void *left, const void *right)
 {
     const struct mqdb_slot *a = left;
     const struct mqdb_slot *b = right;
-    return (a->offset > b->offset) - (a->offset < b->offset);
+    return compare_u64(a->offset, b->offset);
 }
 
 struct mqdb_slot *mqdb_find_slot(const struct mqdb_container *container, uint32_t id)

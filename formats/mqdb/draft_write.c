@@ -14,7 +14,7 @@ static int compare_blocks(const void *left, const void *right)
 {
     const struct mqdb_touched_block *a = left;
     const struct mqdb_touched_block *b = right;
-    return (a->offset > b->offset) - (a->offset < b->offset);
+    return compare_u64(a->offset, b->offset);
 }
 
 /* An image that stays in a touched block. */
@@ -29,8 +29,7 @@ static int compare_residents(const void *left, const void *right)
     const struct resident *b = right;
     uint32_t first = a->image ? a->image->name_offset : UINT32_MAX;
     uint32_t second = b->image ? b->image->name_offset : UINT32_MAX;
-    return first != second ? (first > second) - (first < second)
-                           : (a->row > b->row) - (a->row < b->row);
+    return first != second ? compare_u64(first, second) : compare_u64(a->row, b->row);
 }
 
 static int find_residents(const struct mqdb_draft *draft, const struct mqdb_touched_block *touched,

@@ -117,7 +117,7 @@ static int compare_places(const void *left, const void *right)
 {
     const struct entry_place *a = left;
     const struct entry_place *b = right;
-    return (a->id > b->id) - (a->id < b->id);
+    return compare_u64(a->id, b->id);
 }
 
 static int list_row(const struct mqdb_lister *lister, const struct mqdb_index *index,

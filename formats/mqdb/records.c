@@ -1,6 +1,7 @@
 #include "formats/mqdb/records.h"
 
 #include "formats/picture/png.h"
+#include "formats/sound/wav.h"
 #include "formats/text/names.h"
 
 #include <inttypes.h>
@@ -8,8 +9,7 @@
 #include <strings.h>
 
 enum {
-    SNIFFED_BYTES = 12,
-    RIFF_FORM_OFFSET = 8
+    SNIFFED_BYTES = 12
 };
 
 int mqdb_sniff(struct data data, enum mqdb_content *content, struct error *error)
@@ -19,7 +19,7 @@ int mqdb_sniff(struct data data, enum mqdb_content *content, struct error *error
     int status = data_read_head(data, room, sizeof room, &head, error);
     if (png_has_signature(head))
         *content = MQDB_CONTENT_PNG;
-    else if (bytes_match(head, 0, "RIFF", 4) && bytes_match(head, RIFF_FORM_OFFSET, "WAVE", 4))
+    else if (wav_has_signature(head))
         *content = MQDB_CONTENT_WAVE;
     else if (bytes_match(head, 0, "BIK", 3))
         *content = MQDB_CONTENT_BINK;
@@ -55,7 +55,7 @@ int mqdb_compare_u64(const void *left, const void *right)
 {
     uint64_t a = *(const uint64_t *)left;
     uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
+    return compare_u64(a, b);
 }
 
 int mqdb_each_entry(const struct mqdb_lister *lister, mqdb_entry_visitor *visit,

@@ -102,8 +102,7 @@ static int compare_toc_rows(const void *left, const void *right)
 {
     const struct mqdb_slot *a = left;
     const struct mqdb_slot *b = right;
-    return a->free != b->free ? a->free - b->free
-                              : (a->toc_row > b->toc_row) - (a->toc_row < b->toc_row);
+    return a->free != b->free ? a->free - b->free : compare_u64(a->toc_row, b->toc_row);
 }
 
 static void add_toc_rows(const struct mqdb_slot *rows, uint32_t count, struct buffer *out)

@@ -3,6 +3,7 @@
 #include "formats/text/names.h"
 #include "fs/cli/cli.h"
 #include "fs/tree/printable.h"
+#include "fs/tree/threads.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -92,10 +93,7 @@ void terminal_problem(enum severity severity, const char *message)
 void terminal_progress(const char *label, size_t files_done)
 {
     static int64_t last_step;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    int64_t step = now.tv_sec * PROGRESS_STEPS_PER_SECOND +
-                   now.tv_nsec / (1000000000 / PROGRESS_STEPS_PER_SECOND);
+    int64_t step = threads_nanoseconds() / (1000000000 / PROGRESS_STEPS_PER_SECOND);
     if (step == last_step)
         return;
     last_step = step;

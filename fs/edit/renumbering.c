@@ -59,7 +59,7 @@ int renumbering_note(struct renumbering *renumbering, const struct spot *spot, b
         struct path key = heir_key(holder);
         is_noted = map_claim(&renumbering->heirs, key.text, 1);
     } else if (!was_removed && id) {
-        struct path duplicate = path_printf("%.*s", (int)(id + strcspn(id, "/") - path), path);
+        struct path duplicate = path_in_view(path);
         struct path key = key_before_id(spot, id);
         is_noted = catalog_lookup(spot->archive, duplicate.text, true) ||
                    map_claim(&renumbering->stems, key.text, 1);

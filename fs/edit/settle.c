@@ -22,20 +22,12 @@ static bool is_waiting(const struct settling *settling, const struct pending *it
     return now && now->kind == item->kind;
 }
 
-static struct path name_in_view(const char *path)
-{
-    struct path name = path_join(path, "");
-    while (path_depth(name.text) > 2)
-        name = path_folder(name.text);
-    return name;
-}
-
 /* A frame brings its folder back with it. */
 static int return_to_origin(struct editor *editor, const struct pending *item, struct error *error)
 {
     if (!item->origin || !editor_is_removed(editor, item->origin))
         return 0;
-    struct path name = name_in_view(item->origin);
+    struct path name = path_in_view(item->origin);
     return editor_clear_pending(
         editor, editor_is_removed(editor, name.text) ? name.text : item->origin, error);
 }
@@ -153,7 +145,7 @@ static int settle_additions(struct settling *settling, enum view view, bool fold
         if (depth < 2 || view_of_path(item->path) != view || !is_waiting(settling, item) ||
             (depth > 2 || item->kind == PENDING_FOLDER) != folders)
             continue;
-        struct path name = name_in_view(item->path);
+        struct path name = path_in_view(item->path);
         if (!editor_is_removed(settling->editor, name.text))
             status = settle_name(settling, name.text, error);
     }
@@ -163,8 +155,8 @@ static int settle_additions(struct settling *settling, enum view view, bool fold
 /* A name that only changes its case is in the way, and cannot wait. */
 static bool note_origin(struct settling *settling, const struct pending *item)
 {
-    struct path from = name_in_view(item->origin);
-    struct path to = name_in_view(item->path);
+    struct path from = path_in_view(item->origin);
+    struct path to = path_in_view(item->path);
     return map_claim(&settling->origins, item->origin, 1) &&
            (strcasecmp(from.text, to.text) == 0 || map_claim(&settling->origins, from.text, 1));
 }

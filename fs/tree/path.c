@@ -89,3 +89,11 @@ bool path_is_scratch(const char *path)
     }
     return false;
 }
+
+struct path path_in_view(const char *path)
+{
+    struct path name = path_join(path, "");
+    while (path_depth(name.text) > 2)
+        name = path_folder(name.text);
+    return name;
+}

@@ -28,6 +28,9 @@ struct path path_fold_case(const char *path);
 /* How many names it has. */
 size_t path_depth(const char *path);
 
+/* Its first two names: the file or folder directly under a view that it is, or lies in. */
+struct path path_in_view(const char *path);
+
 /* What follows `folder` and a slash, "" for the folder itself, or NULL if `path` is elsewhere. */
 const char *path_within(const char *path, const char *folder);
 

@@ -11,5 +11,5 @@ int threads_processor_count(void);
  * move after that. Left alone, it may wait milliseconds behind its busy parent. */
 int threads_start_elsewhere(pthread_t *thread, void *(*run)(void *context), void *context);
 
-/* A steady clock, for a thread that polls to know when to give up. */
+/* A steady clock. */
 int64_t threads_nanoseconds(void);

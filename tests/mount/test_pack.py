@@ -92,9 +92,8 @@ def test_packing_twice_does_not_remove_a_namesake(tmp_path):
         assert read_wt(package) == [("x", b"1")]
 
 
-def test_packing_twice_does_not_remove_a_second_frame(fixture_set):
-    [archive] = fixture_set("demo-mqdb").glob("*.ff")
-    tree = extracted(archive)
+def test_packing_twice_does_not_remove_a_second_frame(spells):
+    tree = extracted(spells)
     folder = min(path for path in (tree / "images").iterdir() if path.is_dir())
     first = (folder / "001.png").read_bytes()
     for change in ("001.png", None, "back", "004.png", None):
@@ -102,22 +101,21 @@ def test_packing_twice_does_not_remove_a_second_frame(fixture_set):
             (folder / "001.png").write_bytes(first)
         elif change:
             (folder / change).unlink()
-        relicfs("pack", tree, archive)
-        again = extracted(archive) / "images" / folder.name
+        relicfs("pack", tree, spells)
+        again = extracted(spells) / "images" / folder.name
         assert [pixels(path) for path in sorted(again.iterdir())] == [pixels(path) for path in sorted(folder.iterdir())]
     shutil.rmtree(folder)
-    relicfs("pack", tree, archive)
-    assert not (extracted(archive) / "images" / folder.name).exists()
+    relicfs("pack", tree, spells)
+    assert not (extracted(spells) / "images" / folder.name).exists()
 
 
-def test_extracting_again_drops_the_frames_that_an_animation_has_lost(fixture_set):
-    [archive] = fixture_set("demo-mqdb").glob("*.ff")
-    old, new = extracted(archive), extracted(archive)
+def test_extracting_again_drops_the_frames_that_an_animation_has_lost(spells):
+    old, new = extracted(spells), extracted(spells)
     for name in ("010.png", "011.png"):
         (new / "images/AURA" / name).unlink()
-    relicfs("pack", new, archive)
+    relicfs("pack", new, spells)
     (old / "images/AURA/011.png").write_bytes(b"the user's own")
-    relicfs("extract", archive, old)
+    relicfs("extract", spells, old)
     assert sorted(os.listdir(old / "images/AURA"))[-2:] == ["009.png", "011.png"]
 
 
@@ -282,29 +280,26 @@ def test_only_what_is_really_removed_is_removed(package):
     assert "0 files packed, 1 removed" in relicfs("pack", tree, package).stdout
 
 
-def test_a_linked_folder_of_frames_is_not_taken_for_a_removed_one(fixture_set, tmp_path):
-    [archive] = fixture_set("demo-mqdb").glob("*.ff")
-    tree = extracted(archive)
+def test_a_linked_folder_of_frames_is_not_taken_for_a_removed_one(spells, tmp_path):
+    tree = extracted(spells)
     folder = min(path for path in (tree / "images").iterdir() if path.is_dir())
     folder.rename("frames")
     folder.symlink_to(tmp_path / "frames")
-    assert "behind a link" in relicfs("pack", tree, archive, status=1).stderr
+    assert "behind a link" in relicfs("pack", tree, spells, status=1).stderr
 
 
-def test_renamed_animations_keep_their_blend_modes(fixture_set):
-    [archive] = fixture_set("demo-mqdb").glob("*.ff")
-
+def test_renamed_animations_keep_their_blend_modes(spells):
     def blends(tree):
         return {row["path"]: row["blend"] for row in json.loads((tree / "index.json").read_bytes())["pictures"]
                 if row["frames"] > 1}
 
-    tree = extracted(archive)
+    tree = extracted(spells)
     before = blends(tree)
     assert 300 in before.values()
     for path in before:
         (tree / path).rename(tree / f"{path}_2")
-    assert relicfs("pack", tree, archive).stderr == ""
-    assert blends(extracted(archive)) == {f"{path}_2": blend for path, blend in before.items()}
+    assert relicfs("pack", tree, spells).stderr == ""
+    assert blends(extracted(spells)) == {f"{path}_2": blend for path, blend in before.items()}
 
 
 def recolour_sheet(path):
