@@ -22,7 +22,7 @@ from . import (
 )
 from .context import Bench
 from .process import Failure
-from .report import Row, tables
+from .report import Row, against_other_build, tables
 from .timing import ALLOWANCE_SECONDS, DEFAULT_RUNS
 
 Job = Callable[[Bench], Iterator[Row]]
@@ -96,6 +96,7 @@ def _parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("game", nargs="?", type=Path, metavar="GAME_FOLDER", help="Master of Magic; never changed")
     add("--disciples", type=Path, metavar="FILE", help="a .ff with 800x600 frames; never changed")
+    add("--against", type=Path, metavar="PROGRAM", help="compare times with another build of relicfs")
     add("--only", metavar="JOB,...", help="run just these jobs")
     add("--runs", type=int, metavar="N", help=f"repeat N times (default: {RUNS_BY_DEFAULT})")
     add("--list", action="store_true", help="list the jobs")
@@ -117,6 +118,8 @@ def _parse_arguments() -> argparse.Namespace:
         parser.error(f"{arguments.game} is not a folder")
     if arguments.disciples and not arguments.disciples.is_file():
         parser.error(f"{arguments.disciples} is not a file")
+    if arguments.against and not arguments.against.is_file():
+        parser.error(f"{arguments.against} is not a file")
     return arguments
 
 
@@ -149,6 +152,8 @@ def _run_sections(bench: Bench, chosen: list[str]) -> bool:
                 if NAMES[job] in chosen and not _run_job(bench, job, rows):
                     failed.append(NAMES[job])
         finally:
+            if bench.other_build:
+                rows = against_other_build(rows)
             if rows:
                 print(f"\n## {title}\n\n{tables(rows)}", flush=True)
     if failed:
@@ -164,11 +169,12 @@ def main() -> int:
         return 0
     for number in signal.SIGTERM, signal.SIGHUP:
         signal.signal(number, signal.default_int_handler)
-    real_files = (path and path.resolve() for path in (arguments.game, arguments.disciples))
+    named = arguments.game, arguments.disciples, arguments.against
+    paths = (path and path.resolve() for path in named)
     try:
         machine.prepare()
         with workspace.opened(arguments.work.resolve() / "relicfs-bench") as work:
-            succeeded = _run_sections(Bench(work, arguments.runs, *real_files), arguments.only)
+            succeeded = _run_sections(Bench(work, arguments.runs, *paths), arguments.only)
     except (Failure, OSError) as failure:
         print(f"scripts/bench: {failure}", file=sys.stderr)
         return 1

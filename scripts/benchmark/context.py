@@ -54,6 +54,7 @@ class Bench:
     runs: int | None
     game_folder: Path | None
     disciples_file: Path | None
+    other_build: Path | None
     full_extracts: dict[Source, Usage] = field(default_factory=dict)
 
     def fixture(self, name: str) -> Source:
@@ -71,7 +72,7 @@ class Bench:
         return self.fixture("medium-batunits")
 
     def race(self, *trials: Trial) -> list[Timing]:
-        return race(list(trials), self.runs)
+        return race(list(trials), self.runs, self.other_build)
 
     def time(self, trial: Trial) -> Timing:
         return self.race(trial)[0]

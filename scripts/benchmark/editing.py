@@ -125,10 +125,16 @@ def view_edits(bench: Bench) -> Iterator[Row]:
 def pack_tree(bench: Bench) -> Iterator[Row]:
     """pack a whole extracted tree with one changed picture"""
     for source in bench.fixture("demo"), bench.game():
-        tree = bench.work.vacant("tree")
-        run(RELICFS, "extract", source.path, tree)
-        changed = retouch_some(bench, source, tree, 1)
-        timing = _time_edit(bench, source, _by_pack(tree), changed)
+        mod, tree = bench.work.vacant("mod"), bench.work.scratch / "tree"
+        changed = retouch_some(bench, source, mod, 1)
+
+        def edit(copy: Path) -> float:
+            # Each pack leaves its mark in the manifest.
+            run(RELICFS, "extract", copy, bench.work.vacant(tree.name))
+            shutil.copytree(mod, tree, dirs_exist_ok=True)
+            return _by_pack(tree)(copy)
+
+        timing = _time_edit(bench, source, edit, changed)
         yield Cost("`pack` a whole tree, one change", source.label, len(files_under(tree)), timing)
 
 

@@ -11,7 +11,9 @@ from .process import Failure, run
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build/release"
-RELICFS = BUILD / "relicfs"
+BUILT = BUILD / "relicfs"
+RELICFS = BUILD / "scripts/benchmark/relicfs"
+"""A link to the program whose turn it is."""
 FIXTURES = BUILD / "tests/relicfs-fixtures"
 BASELINE = BUILD / "scripts/benchmark/relicfs-baseline"
 
@@ -22,6 +24,12 @@ def prepare() -> None:
     arguments: list[str | Path] = ["bench", ROOT / "scripts/common.sh", BASELINE.name]
     if subprocess.run(["bash", "-ec", steps, *arguments], stdout=sys.stderr).returncode != 0:
         raise Failure("cannot install or build what the benchmark needs")
+    give_turn_to(BUILT)
+
+
+def give_turn_to(program: Path) -> None:
+    RELICFS.unlink(missing_ok=True)
+    RELICFS.symlink_to(program)
 
 
 def _processor() -> str:

@@ -81,7 +81,7 @@ def _compare(bench: Bench, job: str, fixture: str, task: Task, least: float) -> 
     ours, *theirs = timings
     ranked = sorted(zip(PEERS, theirs, strict=True), key=lambda pair: pair[1].seconds)
     against = ", ".join(f"{peer.name} {show_timing(timing)}" for peer, timing in ranked)
-    return Comparison(job, show_timing(ours), against, faster(ours, ranked[0][1], least))
+    return Comparison(job, ours, against, faster(ours, ranked[0][1], least))
 
 
 def list_raw(bench: Bench) -> Iterator[Row]:

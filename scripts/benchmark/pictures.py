@@ -33,7 +33,7 @@ def _against_baseline(
     def row(job: str, timing: Timing, target: float) -> Comparison:
         against = f"baseline {show_timing(base)}"
         title = f"{job}, {source.label}, {len(our_sizes):,} frames"
-        return Comparison(title, show_timing(timing), against, faster(timing, base, target))
+        return Comparison(title, timing, against, faster(timing, base, target))
 
     extracting, base, *timings = bench.race(extract, baseline, *(t for t, _ in others.values()))
     our_sizes, their_sizes = _png_sizes(ours), _png_sizes(theirs)

@@ -20,7 +20,6 @@ from .report import (
     Verdict,
     bytes_within,
     memory_within,
-    show_timing,
     time_within,
 )
 from .timing import Stopwatch, Timing
@@ -173,7 +172,7 @@ def _copy_in(bench: Bench, job: str, source: Path, names: list[str]) -> Comparis
     timing = bench.time(trial)
     count = max(repack_counts)
     verdict = Verdict(f"repacks: {count}", f"at most {FEW_REPACKS}", count <= FEW_REPACKS)
-    return Comparison(job, show_timing(timing), "", verdict)
+    return Comparison(job, timing, "", verdict)
 
 
 def copy_in(bench: Bench) -> Iterator[Row]:

@@ -52,13 +52,14 @@ def within(ours: float, theirs: float, most: float) -> Verdict:
 class Comparison:
     HEADER: ClassVar = ("Job", "relicfs", "Against", "Result", "Target", "Holds")
     job: str
-    ours: str
+    ours: Timing | str
     against: str
     verdict: Verdict
 
     def cells(self) -> tuple[str, ...]:
         holds = "yes" if self.verdict.holds else "**no**"
-        return self.job, self.ours, self.against, self.verdict.result, self.verdict.target, holds
+        ours = show_timing(self.ours) if isinstance(self.ours, Timing) else self.ours
+        return self.job, ours, self.against, self.verdict.result, self.verdict.target, holds
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ Row = Comparison | Cost
 
 def time_within(job: str, ours: Timing, other: str, theirs: Timing, most: float) -> Comparison:
     verdict = within(ours.seconds, theirs.seconds, most)
-    return Comparison(job, show_timing(ours), f"{other} {show_timing(theirs)}", verdict)
+    return Comparison(job, ours, f"{other} {show_timing(theirs)}", verdict)
 
 
 def bytes_within(job: str, ours: float, other: str, theirs: float, most: float) -> Comparison:
@@ -90,6 +91,21 @@ def bytes_within(job: str, ours: float, other: str, theirs: float, most: float) 
 def memory_within(job: str, peak_bytes: int, cache_bytes: int) -> Comparison:
     allowed = cache_bytes + 64 * MEBIBYTE
     return bytes_within(f"{job}, peak memory", peak_bytes, "cache + 64 MiB =", allowed, 1)
+
+
+def against_other_build(rows: list[Row]) -> list[Row]:
+    """Those of the rows that both builds were timed on."""
+    compared: list[Row] = []
+    for row in rows:
+        if isinstance(row, Cost):
+            job, ours = f"{row.job}, {row.source}, files: {row.file_count:,}", row.timing
+        elif isinstance(row.ours, Timing):
+            job, ours = row.job, row.ours
+        else:
+            continue
+        if ours.of_other_build:
+            compared.append(time_within(job, ours, "other build", Timing(ours.of_other_build), 1.1))
+    return compared
 
 
 def tables(rows: list[Row]) -> str:

@@ -5,8 +5,10 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from .process import TooSlow
+from .machine import BUILT, give_turn_to
+from .process import Failure, TooSlow
 
 DEFAULT_RUNS = 5
 ALLOWANCE_SECONDS = 4
@@ -31,6 +33,7 @@ class Stopwatch:
 class Timing:
     samples: list[float] = field(default_factory=list)
     capped: bool = False
+    of_other_build: list[float] = field(default_factory=list)
 
     @property
     def seconds(self) -> float:
@@ -38,13 +41,27 @@ class Timing:
         return PEER_CAP_SECONDS if self.capped else statistics.median(self.samples)
 
 
-def race(trials: list[Trial], runs: int | None) -> list[Timing]:
+def _time_other_build(trial: Trial, program: Path) -> list[float]:
+    """Empty if that build cannot do the job."""
+    give_turn_to(program)
+    try:
+        return [trial()]
+    except Failure:
+        return []
+    finally:
+        give_turn_to(BUILT)
+
+
+def race(trials: list[Trial], runs: int | None, other_build: Path | None) -> list[Timing]:
     """Without a number of runs, a contestant drops out once it has used its allowance."""
     timings = [Timing() for _ in trials]
     for _ in range(runs or DEFAULT_RUNS):
         for trial, timing in zip(trials, timings, strict=True):
             if timing.capped or (runs is None and sum(timing.samples) > ALLOWANCE_SECONDS):
                 continue
+            # It goes first, since jobs check what the last turn has left.
+            if other_build:
+                timing.of_other_build += _time_other_build(trial, other_build)
             try:
                 timing.samples.append(trial())
             except TooSlow:
