@@ -5,69 +5,75 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct pair {
-    const char *key;
+/* The key follows the value. */
+struct stored_pair {
+    struct map_pair pair;
     alignas(max_align_t) char value[];
 };
 
+/* The pair that is looked for has no value yet. No search can place it without meeting both of its
+ * neighbours, and a descent meets the nearest on each side last. */
 static int compare_pairs(const void *a, const void *b)
 {
-    return strcmp(((const struct pair *)a)->key, ((const struct pair *)b)->key);
+    struct map_pair *wanted = (struct map_pair *)a;
+    struct map_pair *met = (struct map_pair *)b;
+    if (wanted->value)
+        return -compare_pairs(b, a);
+    int order = strcmp(wanted->key, met->key);
+    *(order < 0 ? &wanted->next : &wanted->previous) = met;
+    return (order > 0) - (order < 0);
 }
 
 void *map_find(const struct map *map, const char *key)
 {
-    const struct pair wanted = {key};
-    struct pair **found = tfind(&wanted, &map->root, compare_pairs);
+    struct map_pair **found = tfind(&(struct map_pair){.key = key}, &map->tree, compare_pairs);
     return found ? (*found)->value : NULL;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    return strcmp(((const struct map_pair *)a)->key, ((const struct map_pair *)b)->key);
 }
 
 void *map_claim(struct map *map, const char *key, size_t value_size)
 {
+    struct map_pair wanted = {.key = key};
+    struct map_pair **kept = tsearch(&wanted, &map->tree, compare_pairs);
+    if (!kept || *kept != &wanted)
+        return kept ? (*kept)->value : NULL;
     size_t key_size = strlen(key) + 1;
-    struct pair *pair = calloc(1, sizeof *pair + value_size + key_size);
-    if (!pair)
+    struct stored_pair *stored = calloc(1, sizeof *stored + value_size + key_size);
+    if (!stored) {
+        tdelete(&wanted, &map->tree, compare_keys);
         return NULL;
-    pair->key = memcpy(pair->value + value_size, key, key_size);
-    struct pair **kept = tsearch(pair, &map->root, compare_pairs);
-    if (!kept || *kept != pair)
-        free(pair);
-    return kept ? (*kept)->value : NULL;
+    }
+    stored->pair = (struct map_pair){memcpy(stored->value + value_size, key, key_size),
+                                     stored->value, wanted.next, wanted.previous};
+    *kept = *(wanted.previous ? &wanted.previous->next : &map->first) = &stored->pair;
+    if (wanted.next)
+        wanted.next->previous = &stored->pair;
+    return stored->value;
+}
+
+bool map_add(struct map *map, const char *key)
+{
+    bool *is_there = map_claim(map, key, sizeof *is_there);
+    if (!is_there || *is_there)
+        return false;
+    return *is_there = true;
 }
 
 void map_remove(struct map *map, const char *key)
 {
-    const struct pair wanted = {key};
-    struct pair **found = tfind(&wanted, &map->root, compare_pairs);
+    struct map_pair **found = tfind(&(struct map_pair){.key = key}, &map->tree, compare_keys);
     if (!found)
         return;
-    struct pair *pair = *found;
-    tdelete(pair, &map->root, compare_pairs);
+    struct map_pair *pair = *found;
+    tdelete(pair, &map->tree, compare_keys);
+    *(pair->previous ? &pair->previous->next : &map->first) = pair->next;
+    if (pair->next)
+        pair->next->previous = pair->previous;
     free(pair);
-}
-
-struct visit {
-    map_visitor *visit;
-    void *context;
-};
-
-/* twalk() passes no context. This is set only while map_each() runs. */
-static _Thread_local const struct visit *current_visit;
-
-static void visit_pair(const void *node, VISIT moment, int depth)
-{
-    (void)depth;
-    struct pair *pair = *(struct pair *const *)node;
-    if (moment == postorder || moment == leaf)
-        current_visit->visit(current_visit->context, pair->key, pair->value);
-}
-
-void map_each(const struct map *map, map_visitor *visit, void *context)
-{
-    const struct visit *outer = current_visit;
-    current_visit = &(struct visit){visit, context};
-    twalk(map->root, visit_pair);
-    current_visit = outer;
 }
 
 static int match_any(const void *a, const void *b)
@@ -79,9 +85,10 @@ static int match_any(const void *a, const void *b)
 
 void map_destroy(struct map *map)
 {
-    while (map->root) {
-        struct pair *pair = *(struct pair **)map->root;
-        tdelete(pair, &map->root, match_any);
+    while (map->tree) {
+        struct map_pair *pair = *(struct map_pair **)map->tree;
+        tdelete(pair, &map->tree, match_any);
         free(pair);
     }
+    map->first = NULL;
 }

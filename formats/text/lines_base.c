@@ -131,12 +131,6 @@ int lines_base_deliver(struct lines_base *base, struct line_id id, const struct 
     return failed ? fail_memory(error) : 0;
 }
 
-static void collect(void *context, const char *key, void *value)
-{
-    (void)key;
-    buffer_add(context, value, sizeof(struct base_string));
-}
-
 static int compare_strings(const void *left, const void *right)
 {
     const struct base_string *a = left;
@@ -149,7 +143,8 @@ int lines_base_finish(struct lines_base *base, struct error *error)
 {
     struct buffer *out = &base->merge->next_base;
     struct buffer array = {0};
-    map_each(&base->strings, collect, &array);
+    map_foreach (&base->strings, pair)
+        buffer_add(&array, pair->value, sizeof(struct base_string));
     struct base_string *strings = (void *)array.at;
     size_t count = array.size / sizeof *strings;
     if (count)

@@ -166,7 +166,7 @@ static int add_row(struct merger *merger, struct row row, bool takes_all, struct
 /* The row's place in `dropped_ids`, or NULL. */
 static bool *find_dropped(const struct merger *merger, struct row row, enum side side)
 {
-    if (!merger->dropped_ids.root)
+    if (!merger->dropped_ids.first)
         return NULL;
     struct bytes id = meaning(merger, row, side, merger->sides.id_column);
     struct path text = path_printf("%.*s", (int)id.size, id.at ? (const char *)id.at : "");

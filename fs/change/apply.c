@@ -300,13 +300,6 @@ static int remove_files(struct share share, enum removal_turn turn, struct error
     return status;
 }
 
-/* Whether no name that is the same apart from case has been claimed. */
-static bool claim_name(struct map *names, const char *name)
-{
-    struct path folded = path_fold_case(name);
-    return !map_find(names, folded.text) && map_claim(names, folded.text, 1);
-}
-
 static int rename_file(struct batch *batch, struct change *change, struct error *error)
 {
     const struct archive *archive = editor_archive(change->editor);
@@ -370,7 +363,7 @@ static void join(struct change *change, struct edit *together, struct map *names
     const struct entry *entry = is_made && edit.change_count == 1 ? &edit.changes->entry : NULL;
     if (entry &&
         archive_find(archive, entry->id) == (node ? item_entry(archive, node->item) : NULL) &&
-        claim_name(names, entry->name) &&
+        map_add(names, path_fold_case(entry->name).text) &&
         (node ? keys_rename(archive, node, name, together, &ignored) == 0
               : add_new_entry(together, *entry)))
         note_taken(change, archive, node, &edit);
@@ -492,11 +485,10 @@ static int put_round(struct batch *batch, struct round *round, struct error *err
     return status;
 }
 
-/* This one phase is given the whole batch, at its first share. */
-static int put_pictures(struct share share, struct error *error)
+/* Rounds span archives, so that a game of many small ones keeps all processors busy. */
+static int put_pictures(struct batch *batch, struct error *error)
 {
-    struct batch *batch = share.batch;
-    if (share.changes != batch->changes.at || batch->changes.count == 1)
+    if (batch->changes.count < 2)
         return 0;
     struct round *round = calloc(1, sizeof *round);
     uint64_t bytes = 0;
@@ -610,22 +602,38 @@ static void end_remarks(struct batch *batch)
     }
 }
 
-int changes_apply(struct batch *batch, struct error *error)
+typedef int phase(struct share share, struct error *error);
+
+/* Each is run for all archives before the next. */
+static int run_phases(struct batch *batch, phase *const *phases, struct error *error)
 {
-    static int (*const phases[])(struct share, struct error *) = {
-        put_entries,        put_raw_files, put_names, put_palettes,     show_to_siblings,
-        judge_recolourings, put_pictures,  put_views, show_to_siblings, put_sounds};
     struct change *changes = batch->changes.at;
-    int status = judge_all(batch, error);
-    for (size_t phase = 0; phase < COUNT_OF(phases); phase++) {
+    int status = 0;
+    for (; *phases; phases++) {
         for (size_t first = 0, end = 0; status == 0 && first < batch->changes.count; first = end) {
             while (end < batch->changes.count && changes[end].editor == changes[first].editor)
                 end++;
             struct share share = {batch, changes[first].editor, changes + first, changes + end};
-            if (phase == 0 || !is_of_whole_file(share.changes))
-                status = phases[phase](share, error);
+            if (*phases == put_entries || !is_of_whole_file(share.changes))
+                status = (*phases)(share, error);
         }
     }
+    return status;
+}
+
+int changes_apply(struct batch *batch, struct error *error)
+{
+    static phase *const before_pictures[] = {put_entries,  put_raw_files,    put_names,
+                                             put_palettes, show_to_siblings, judge_recolourings,
+                                             NULL};
+    static phase *const after_pictures[] = {put_views, show_to_siblings, put_sounds, NULL};
+    int status = judge_all(batch, error);
+    if (status == 0)
+        status = run_phases(batch, before_pictures, error);
+    if (status == 0)
+        status = put_pictures(batch, error);
+    if (status == 0)
+        status = run_phases(batch, after_pictures, error);
     if (status != 0 || batch->is_followed)
         return status;
     status = loadable_check_limits(batch, error);

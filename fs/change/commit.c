@@ -80,10 +80,10 @@ static int add_change(struct builder *builder, const char *path, const struct pe
 {
     struct editor *editor = builder->editor;
     const char *origin = own ? own->origin : NULL;
-    bool is_rename =
-        origin && path_depth(origin) == 2 && view_of_path(origin) == view_of_path(path) &&
-        editor_is_removed(editor, origin) && editor_node(editor, origin) &&
-        !map_find(&builder->renamed, origin) && map_claim(&builder->renamed, origin, 1);
+    bool is_rename = origin && path_depth(origin) == 2 &&
+                     view_of_path(origin) == view_of_path(path) &&
+                     editor_is_removed(editor, origin) && editor_node(editor, origin) &&
+                     map_add(&builder->renamed, origin);
     const struct catalog_node *node = editor_node(editor, is_rename ? origin : path);
     struct path key = node ? key_of_node(editor_archive(editor), node) : path_join("", "");
     struct change change = {.kind = own && own->kind == PENDING_FILE ? CHANGE_FILE : CHANGE_FRAMES,

@@ -403,13 +403,8 @@ void editor_stage_clearing(struct editor *editor, const char *path)
 
 void editor_stage_step(struct editor *editor, const char *key, const char *entry, const char *path)
 {
-    json_t *record = editor->stage.record;
-    if (!json_object_get(record, "history"))
-        json_object_set_new(record, "history", json_array());
-    editor->stage.failed |=
-        json_array_append_new(
-            json_object_get(record, "history"),
-            json_pack("[ss?s*]", key, entry, path && strcmp(path, key) != 0 ? path : NULL)) != 0;
+    json_t *step = json_pack("[ss?s*]", key, entry, path && strcmp(path, key) != 0 ? path : NULL);
+    editor->stage.failed |= !json_append_to(editor->stage.record, "history", step);
 }
 
 bool editor_has_other_views(struct editor *editor, const char *key, const char *entry)

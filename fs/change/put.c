@@ -186,25 +186,27 @@ static int check_codepage(const struct batch *batch, struct change *change,
 }
 
 /* An earlier change of the batch, made through another file of strings or cells in its entry. */
-static const struct change *find_twin(const struct batch *batch, const struct change *change)
+static const struct change *find_other_text(const struct batch *batch, const struct change *change)
 {
-    for (const struct change *other = batch->changes.at; change->was && other < change; other++)
-        if (other->editor == change->editor && other->outcome == OUTCOME_TAKEN && other->was &&
-            other->was->item && other->was->item->type->has_pieces &&
+    const struct change *found = NULL;
+    for (const struct change *other = change;
+         change->was && other > batch->changes.at && (--other)->editor == change->editor;)
+        if (other->outcome == OUTCOME_TAKEN && other->was && other->was->item &&
+            other->was->item->type->has_pieces &&
             other->was->item->entry == change->was->item->entry)
-            return other;
-    return NULL;
+            found = other;
+    return found;
 }
 
 /* A conflict that there was not before the batch is with the folder's own file, and neither can
  * win. */
-static int check_twin(const struct batch *batch, struct change *change, const char *base,
-                      struct error *error)
+static int check_other_text(const struct batch *batch, struct change *change, const char *base,
+                            struct error *error)
 {
-    const struct change *twin =
-        base && change->conflicts.size > 0 ? find_twin(batch, change) : NULL;
+    const struct change *other =
+        base && change->conflicts.size > 0 ? find_other_text(batch, change) : NULL;
     struct buffer before = {0};
-    if (!twin)
+    if (!other)
         return 0;
     buffer_add_u8(&before, '\n');
     merge_rehearse(change->start, change->was, change->files->content, base, &before);
@@ -214,14 +216,14 @@ static int check_twin(const struct batch *batch, struct change *change, const ch
         const char *place = strstr(whole.text, CONFLICT_PLACE);
         if (place && !strstr(buffer_text(&before), whole.text))
             buffer_printf(&change->faults, "%.*s in %s, and %s", (int)(place - whole.text - 1),
-                          whole.text + 1, path_name(twin->path), place + strlen(CONFLICT_PLACE));
+                          whole.text + 1, path_name(other->path), place + strlen(CONFLICT_PLACE));
     }
     buffer_destroy(&before);
     if (change->faults.size == 0)
         return 0;
     change->conflicts.size = 0;
     return fail(error, EEXIST, "it conflicts with %s; keep only one of the two changes",
-                twin->path);
+                other->path);
 }
 
 static int import_file(struct batch *batch, struct change *change, const struct catalog_node *node,
@@ -249,7 +251,7 @@ static int import_file(struct batch *batch, struct change *change, const struct 
     if (status == -EINVAL && edit.lines.size > 0)
         editor_stage_edit(change->editor, &edit, &ignored);
     if (status == 0)
-        status = check_twin(batch, change, base, error);
+        status = check_other_text(batch, change, base, error);
     bool keeps_page = status == 0 && leaves_page(batch, change, node, file);
     if (status == 0 && node->item->type->has_pieces && edit.change_count > 0)
         status = check_codepage(batch, change, node, &edit, keeps_page, error);

@@ -133,11 +133,9 @@ static int stage_save(struct editor *editor, const struct recovery *recovery, si
     const json_t *record = json_array_get(recovery->records, position);
     const json_t *steps = position > 0 ? json_object_get(record, "history") : NULL;
     for (size_t i = 0; i < json_array_size(steps); i++) {
-        const json_t *step = json_array_get(steps, i);
-        const char *key = json_string_value(json_array_get(step, 0));
-        if (key)
-            editor_stage_step(editor, key, json_string_value(json_array_get(step, 1)),
-                              path_of_step(step));
+        struct step step = step_at(steps, i);
+        if (step.key)
+            editor_stage_step(editor, step.key, step.entry, step.path);
     }
     struct edit edit = {0};
     int status = journal_read_entries(record, &recovery->journal, recovery->archive, &edit, error);

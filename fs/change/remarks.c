@@ -88,12 +88,6 @@ struct path path_in_game(const struct volume *volume, const char *path)
     return *whole.text ? whole : path_join(volume->label, "");
 }
 
-const char *path_of_step(const json_t *step)
-{
-    const char *path = json_string_value(json_array_get(step, json_array_size(step) > 2 ? 2 : 0));
-    return json_is_string(json_array_get(step, 1)) ? path : NULL;
-}
-
 static json_t *add_row(const struct editor *editor, json_t *report, const char *list,
                        const char *path)
 {
@@ -121,9 +115,9 @@ void remarks_add_to_report(const struct editor *editor, json_t *report)
     const json_t *steps = editor_new_steps(editor);
     struct map listed = {0};
     for (size_t i = 0; i < json_array_size(steps); i++) {
-        const char *path = path_of_step(json_array_get(steps, i));
-        if (path && !map_find(&listed, path) && map_claim(&listed, path, 1))
-            json_object_set_new(add_row(editor, report, "pending", path), "change",
+        struct step step = step_at(steps, i);
+        if (step.entry && step.path && map_add(&listed, step.path))
+            json_object_set_new(add_row(editor, report, "pending", step.path), "change",
                                 json_string("edited"));
     }
     map_destroy(&listed);

@@ -39,6 +39,3 @@ void remarks_add_to_report(const struct editor *editor, json_t *report);
 
 /* A path in the volume's tree as the game's tree has it; for "", the archive's name. */
 struct path path_in_game(const struct volume *volume, const char *path);
-
-/* The path that a step of the trail was taken through, or NULL if it only forgets. */
-const char *path_of_step(const json_t *step);

@@ -28,13 +28,20 @@ static void apply_step(struct trail *trail, const char *key, const char *entry_n
         entry->latest[view_of_path(key)] = file->sequence;
 }
 
+struct step step_at(const json_t *steps, size_t number)
+{
+    const json_t *step = json_array_get(steps, number);
+    return (struct step){
+        json_string_value(json_array_get(step, 0)), json_string_value(json_array_get(step, 1)),
+        json_string_value(json_array_get(step, json_array_size(step) > 2 ? 2 : 0))};
+}
+
 void trail_apply(struct trail *trail, const json_t *steps)
 {
     for (size_t i = 0; i < json_array_size(steps); i++) {
-        const json_t *step = json_array_get(steps, i);
-        const char *key = json_string_value(json_array_get(step, 0));
-        if (key)
-            apply_step(trail, key, json_string_value(json_array_get(step, 1)));
+        struct step step = step_at(steps, i);
+        if (step.key)
+            apply_step(trail, step.key, step.entry);
     }
 }
 
@@ -72,30 +79,23 @@ bool trail_was_last(const struct trail *trail, const char *key)
     return is_latest(trail, folded.text) || is_latest(trail, folder.text);
 }
 
-struct search {
-    struct path key;
-    const struct edited_entry *entry;
-    json_t *keys;
-    bool found_other;
-};
-
-static void search_file(void *context, const char *key, void *value)
-{
-    struct search *search = context;
-    const struct edited_entry *entry = ((const struct edited_file *)value)->entry;
-    bool is_below = entry && path_within(key, search->key.text);
-    bool is_other = entry && !is_below && entry == search->entry;
-    search->found_other |= is_other;
-    if (search->keys && (is_below || is_other))
-        json_array_append_new(search->keys, json_string(key));
-}
-
+/* Whether `entry` was edited through a file that is not below `key`. `keys` may be NULL. */
 static bool search(const struct trail *trail, const char *key, const char *entry, json_t *keys)
 {
+    struct path folded = path_fold_case(key);
     struct path name = path_fold_case(entry);
-    struct search search = {path_fold_case(key), map_find(&trail->entries, name.text), keys, false};
-    map_each(&trail->files, search_file, &search);
-    return search.found_other;
+    const struct edited_entry *wanted = map_find(&trail->entries, name.text);
+    bool has_others = false;
+    map_foreach (&trail->files, pair) {
+        const struct edited_file *file = pair->value;
+        bool is_below = path_within(pair->key, folded.text);
+        if (!file->entry || (!is_below && file->entry != wanted))
+            continue;
+        has_others |= !is_below;
+        if (keys)
+            json_array_append_new(keys, json_string(pair->key));
+    }
+    return has_others;
 }
 
 json_t *trail_keys_of(const struct trail *trail, const char *key)

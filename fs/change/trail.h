@@ -16,8 +16,16 @@ struct trail {
     size_t count;
 };
 
-/* Steps are a JSON array of [KEY, ENTRY], oldest first: ENTRY, the last name of a key in raw/, was
- * edited through the file KEY. A null ENTRY forgets KEY. What is malformed is passed over. */
+/* `entry`, the last name of a key in raw/, was edited through the file `key`. */
+struct step {
+    const char *key;   /* NULL if the step is malformed, or past the last */
+    const char *entry; /* NULL to forget the key */
+    const char *path;  /* what the tree then called the file */
+};
+
+/* Steps are kept as a JSON array, oldest first, and their strings last as long as that. */
+struct step step_at(const json_t *steps, size_t number);
+
 void trail_apply(struct trail *trail, const json_t *steps);
 
 /* Whether the file or its folder was edited through, and its entry through no other view since. */

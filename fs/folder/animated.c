@@ -170,6 +170,24 @@ static int list_frames(const struct unfolding *unfolding, const char *bases, str
     return status;
 }
 
+static int compare_with_folder(const void *folder, const void *file)
+{
+    return strncasecmp(folder, (*(struct folder_file *const *)file)->path, strlen(folder));
+}
+
+static bool has_touched_frame(const struct folder_archive *archive, const char *folder)
+{
+    struct folder_file **files = archive->files.at;
+    struct folder_file **at = bsearch(folder, files, archive->files.count,
+                                      sizeof(struct folder_file *), compare_with_folder);
+    while (at && at > files && compare_with_folder(folder, at - 1) == 0)
+        at--;
+    for (; at && at < files + archive->files.count && compare_with_folder(folder, at) == 0; at++)
+        if (!folder_file_is_untouched(*at))
+            return true;
+    return false;
+}
+
 /* images/NAME.png stands for the preview of images/NAME/, unless the folder changes that too. */
 static struct path preview_path_of(const struct folder_archive *archive, const char *path)
 {
@@ -177,13 +195,9 @@ static struct path preview_path_of(const struct folder_archive *archive, const c
         !name_has_extension(path, ".png"))
         return path_join("", "");
     struct path frames = path_printf("%.*s/", (int)(strlen(path) - strlen(".png")), path);
-    for (size_t i = 0; i < archive->files.count; i++) {
-        const struct folder_file *other = archive->files.at[i];
-        if (strncasecmp(other->path, frames.text, strlen(frames.text)) == 0 &&
-            !folder_file_is_untouched(other))
-            return path_join("", "");
-    }
-    return path_join(view_name(VIEW_PREVIEWS), path_name(path));
+    return has_touched_frame(archive, frames.text)
+               ? path_join("", "")
+               : path_join(view_name(VIEW_PREVIEWS), path_name(path));
 }
 
 /* Gives the folder's file that has the preview's base, if there is one. */

@@ -73,7 +73,7 @@ static void note_reverts(struct walk_back *walk, const struct history *history,
         walk->status = history_details(history, version, &details, walk->error);
     const json_t *steps = json_object_get(details, "steps");
     for (size_t i = 0; i < json_array_size(steps); i++) {
-        const char *key = json_string_value(json_array_get(json_array_get(steps, i), 0));
+        const char *key = step_at(steps, i).key;
         struct path folded = path_fold_case(key ? key : "");
         if (!map_claim(&walk->reverted, folded.text, 1))
             walk->status = fail_memory(walk->error);
@@ -123,7 +123,8 @@ bool deliveries_have(struct editor *editor, const char *path)
                            (void *)path, &ignored) == -EEXIST;
 }
 
-enum sighting {
+/* Whether a newer delivery has had a path. */
+enum precedence {
     UNSEEN,
     SEEN_FROM_LATER_MOD,
     SEEN
@@ -135,11 +136,6 @@ struct loading {
     bool has_lapsed; /* as a whole, with the file that an earlier mod has replaced */
     struct manifest *out;
     size_t first;
-
-    const struct delivery *delivery;
-    struct manifest_line model; /* for the fields that are not stored */
-    int status;
-    struct error *error;
 };
 
 static bool has_outlasted(const struct archive *original, const char *path,
@@ -153,32 +149,31 @@ static bool has_outlasted(const struct archive *original, const char *path,
 
 static bool was_reverted(const struct map *reverted, const char *key)
 {
-    struct path at = path_fold_case(reverted->root ? key : "");
+    struct path at = path_fold_case(reverted->first ? key : "");
     while (*at.text && *at.text != '/' && !map_find(reverted, at.text))
         at = path_folder(at.text);
     return *at.text && *at.text != '/';
 }
 
-static void add_line(void *context, const char *path, void *value)
-{
-    struct loading *loading = context;
-    struct manifest_line line = *(const struct manifest_line *)value;
-    if (loading->query.stack &&
-        was_reverted(loading->delivery->reverted, line.key ? line.key : path))
-        return;
-    line.packs = loading->model.packs;
-    line.is_outranked = loading->model.is_outranked;
-    if (loading->status == 0 && (!loading->delivery->is_before_original ||
-                                 has_outlasted(loading->query.original, path, &line)))
-        loading->status = manifest_set(loading->out, path, line, loading->error);
-}
-
-static void parse_line(struct loading *loading, struct bytes text)
+/* `model` has the fields that are not stored. */
+static int add_line(const struct loading *loading, const struct delivery *delivery,
+                    struct bytes text, struct manifest_line model, struct error *error)
 {
     struct manifest one = {0};
-    loading->status = manifest_parse_lines(text, &one, loading->error);
-    map_each(&one.lines, add_line, loading);
+    int status = manifest_parse_lines(text, &one, error);
+    map_foreach (&one.lines, pair) {
+        struct manifest_line line = *(const struct manifest_line *)pair->value;
+        line.packs = model.packs;
+        line.is_outranked = model.is_outranked;
+        bool has_lapsed = (loading->query.stack &&
+                           was_reverted(delivery->reverted, line.key ? line.key : pair->key)) ||
+                          (delivery->is_before_original &&
+                           !has_outlasted(loading->query.original, pair->key, &line));
+        if (status == 0 && !has_lapsed)
+            status = manifest_set(loading->out, pair->key, line, error);
+    }
     manifest_destroy(&one);
+    return status;
 }
 
 /* One more than the name's last position, or 0. */
@@ -205,32 +200,33 @@ static int add_delivery(void *context, const struct delivery *delivery, struct e
         return 0;
     if (own && delivery->version != NO_VERSION)
         loading->first = delivery->version;
-    loading->delivery = delivery;
-    enum sighting *whole = map_claim(&loading->seen, DELIVERY_OF_WHOLE, sizeof *whole);
+    int status = 0;
+    enum precedence *whole = map_claim(&loading->seen, DELIVERY_OF_WHOLE, sizeof *whole);
     const char *text = delivery->lines;
-    for (size_t length; loading->status == 0 && *text; text += length + (text[length] == '\n')) {
+    for (size_t length; status == 0 && *text; text += length + (text[length] == '\n')) {
         length = strcspn(text, "\n");
         const char *path = text + min_u64(length, LINE_PATH_AT);
         struct path name = path_printf("%.*s", (int)strcspn(path, "\t\n"), path);
         name = path_fold_case(name.text);
-        enum sighting *seen = whole ? map_claim(&loading->seen, name.text, sizeof *seen) : NULL;
+        enum precedence *seen = whole ? map_claim(&loading->seen, name.text, sizeof *seen) : NULL;
         if (!seen)
             return fail_memory(error);
-        loading->model = (struct manifest_line){
-            .packs = (uint32_t)own - 1, .is_outranked = *seen || *whole == SEEN_FROM_LATER_MOD};
+        struct manifest_line model = {.packs = (uint32_t)own - 1,
+                                      .is_outranked = *seen || *whole == SEEN_FROM_LATER_MOD};
         if (own && *seen != SEEN)
-            parse_line(loading, (struct bytes){(const uint8_t *)text, length});
+            status = add_line(loading, delivery, (struct bytes){(const uint8_t *)text, length},
+                              model, error);
         loading->has_lapsed |= is_earlier && seen == whole;
         *seen = own || is_earlier || *seen == SEEN ? SEEN : SEEN_FROM_LATER_MOD;
         *whole = is_earlier ? SEEN : *whole;
     }
-    return loading->status;
+    return status;
 }
 
 int deliveries_load(struct delivery_query query, struct manifest *out, size_t *first,
                     struct error *error)
 {
-    struct loading loading = {query, .out = out, .first = *first, .error = error};
+    struct loading loading = {query, .out = out, .first = *first};
     int status = deliveries_each(query.history, query.staged, add_delivery, &loading, error);
     *first = loading.first;
     map_destroy(&loading.seen);

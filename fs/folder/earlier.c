@@ -33,7 +33,7 @@ bool earlier_is_own_work(const struct earlier *earlier, const char *path, uint64
 
 static struct animation *animation_of(const struct earlier *earlier, const char *path)
 {
-    if (!earlier->animations.root)
+    if (!earlier->animations.first)
         return NULL;
     struct path folder = path_folder(path);
     return map_find(&earlier->animations, folder.text);
@@ -63,10 +63,8 @@ static const struct archive *archive_of(const struct earlier *earlier, const cha
     return archive;
 }
 
-static void count_frame(void *context, const char *path, void *value)
+static void count_frame(struct earlier *earlier, const char *path, const struct manifest_line *line)
 {
-    struct earlier *earlier = context;
-    const struct manifest_line *line = value;
     const char *rest = NULL;
     const struct archive *archive = archive_of(earlier, path, line, &rest);
     if (archive && path_depth(rest) == 3) {
@@ -116,9 +114,8 @@ static bool is_lost(const struct earlier *earlier, const char *path,
     return is_so;
 }
 
-static void check_frame(void *context, const char *path, void *line)
+static void check_frame(struct earlier *earlier, const char *path, const struct manifest_line *line)
 {
-    struct earlier *earlier = context;
     struct animation *animation = animation_of(earlier, path);
     if (!animation || animation->is_left ||
         (!animation->has_moved &&
@@ -138,35 +135,29 @@ static void check_frame(void *context, const char *path, void *line)
                      whole.text);
 }
 
-struct overlay {
-    struct manifest *bases;
-    const char *prefix;
-    int status;
-    struct error *error;
-    bool is_delivery;
-};
-
-static void add_base(void *context, const char *path, void *value)
+static int add_bases(struct earlier *earlier, const char *prefix, const struct manifest *lines,
+                     bool are_delivered, struct error *error)
 {
-    struct overlay *overlay = context;
-    struct manifest_line line = *(const struct manifest_line *)value;
-    struct path whole = path_join(overlay->prefix, path);
-    struct manifest_line *old = map_find(&overlay->bases->lines, whole.text);
-    line.is_in_game = overlay->is_delivery;
-    if (old)
-        old->is_in_game = line.is_in_game;
-    if (overlay->status == 0 && (!old || old->packs <= line.packs))
-        overlay->status = manifest_set(overlay->bases, whole.text, line, overlay->error);
+    int status = 0;
+    map_foreach (&lines->lines, pair) {
+        struct manifest_line line = *(const struct manifest_line *)pair->value;
+        struct path whole = path_join(prefix, pair->key);
+        struct manifest_line *old = map_find(&earlier->bases.lines, whole.text);
+        line.is_in_game = are_delivered;
+        if (old)
+            old->is_in_game = are_delivered;
+        if (status == 0 && (!old || old->packs <= line.packs))
+            status = manifest_set(&earlier->bases, whole.text, line, error);
+    }
+    return status;
 }
 
 /* A history that cannot be read only makes more files count as the user's. */
 int earlier_find(struct earlier *earlier, const struct manifest *manifest, struct error *error)
 {
     struct game *game = earlier->game;
-    struct overlay overlay = {&earlier->bases, "", 0, error, false};
-    map_each(&manifest->lines, add_base, &overlay);
-    overlay.is_delivery = true;
-    for (struct source *source = game->root; source && manifest->packs;
+    int status = add_bases(earlier, "", manifest, false, error);
+    for (struct source *source = game->root; status == 0 && source && manifest->packs;
          source = source_next(game->root, source)) {
         struct volume *volume = source_has_state(source) ? game_volume(game, source) : NULL;
         struct path folder = state_folder_of(source->real_path);
@@ -174,19 +165,20 @@ int earlier_find(struct earlier *earlier, const struct manifest *manifest, struc
         struct manifest delivered = {0};
         struct store *file = NULL;
         struct error ignored;
-        overlay.prefix = game_path_of(game, source);
         if (volume && volume_store(volume, &file, &ignored) == 0 &&
             history_open(&history, game->stores, folder.text, HISTORY_NAME, STORE_GROWING,
                          &ignored) == 0 &&
             history_identify(&history, file, &ignored) == 0 &&
             deliveries_load((struct delivery_query){&history, .names = manifest->packs}, &delivered,
                             &(size_t){0}, &ignored) == 0)
-            map_each(&delivered.lines, add_base, &overlay);
+            status = add_bases(earlier, game_path_of(game, source), &delivered, true, error);
         manifest_destroy(&delivered);
         history_close(&history);
         store_put(file);
     }
-    map_each(&earlier->bases.lines, count_frame, earlier);
-    map_each(&earlier->bases.lines, check_frame, earlier);
-    return overlay.status;
+    map_foreach (&earlier->bases.lines, pair)
+        count_frame(earlier, pair->key, pair->value);
+    map_foreach (&earlier->bases.lines, pair)
+        check_frame(earlier, pair->key, pair->value);
+    return status;
 }

@@ -121,9 +121,9 @@ static enum existing judge_existing(const struct extraction *extraction, int fol
                                                                              : THE_USERS;
 }
 
-static void drop_if_superseded(void *context, const char *path, void *line)
+static void drop_if_superseded(struct extraction *extraction, const char *path,
+                               const struct manifest_line *line)
 {
-    struct extraction *extraction = context;
     struct manifest_line gone = {.mark = MANIFEST_ABSENT,
                                  .packs = (uint32_t)json_array_size(extraction->manifest->packs)};
     struct error ignored;
@@ -261,7 +261,8 @@ int extract_tree(struct walk walk, int folder, const char *folder_name, struct m
     if (status == 0)
         status = walk_run(&walk, error);
     if (status == 0)
-        map_each(&extraction->earlier.bases.lines, drop_if_superseded, extraction);
+        map_foreach (&extraction->earlier.bases.lines, pair)
+            drop_if_superseded(extraction, pair->key, pair->value);
     earlier_destroy(&extraction->earlier);
 
     struct error later;

@@ -162,9 +162,8 @@ static void write_json(struct buffer *text, json_t *value)
     json_decref(value);
 }
 
-static void write_line(void *text, const char *path, void *value)
+static void write_line(struct buffer *text, const char *path, const struct manifest_line *line)
 {
-    const struct manifest_line *line = value;
     char field[2 * PATH_AT];
     snprintf(field, sizeof field, "%016" PRIx64 " %c ", line->hash, (char)line->mark);
     buffer_add_text(text, field);
@@ -198,7 +197,8 @@ static void write_line(void *text, const char *path, void *value)
 
 void manifest_write_lines(const struct manifest *manifest, struct buffer *out)
 {
-    map_each(&manifest->lines, write_line, out);
+    map_foreach (&manifest->lines, pair)
+        write_line(out, pair->key, pair->value);
 }
 
 int manifest_save(int folder, const struct manifest *manifest, struct error *error)

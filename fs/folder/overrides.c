@@ -29,7 +29,6 @@ struct claims {
     const struct archive *archive; /* or NULL */
     struct map lists;              /* by the key of a file or folder, in small letters */
     struct arena arena;
-    const char *title; /* of the delivery that is being read */
     const char *own_title;
     struct buffer others; /* the titles of those whose changes the archive has, newest first */
     struct map named;     /* the same */
@@ -55,10 +54,10 @@ static void add_claim(struct claims *claims, const char *key, struct claim model
     }
 }
 
-static void add_line(void *context, const char *path, void *value)
+static void add_line(struct claims *claims, const char *title, const char *path,
+                     const struct manifest_line *line)
 {
-    struct claims *claims = context;
-    struct claim claim = {claims->title, *(const struct manifest_line *)value, .older = NULL};
+    struct claim claim = {title, *line, .older = NULL};
     struct path key = path_in_view(claim.line.key ? claim.line.key : path);
     claim.key = arena_strdup(&claims->arena, key.text);
     claims->failed |= !claim.key;
@@ -100,12 +99,13 @@ static int add_delivery(void *context, const struct delivery *delivery, struct e
     struct manifest lines = {0};
     if (delivery->is_before_original || !*delivery->title)
         return 0;
-    claims->title = arena_strdup(&claims->arena, delivery->title);
+    const char *title = arena_strdup(&claims->arena, delivery->title);
     add_other(claims, delivery->title);
     int status = manifest_parse_lines(bytes_of_text(delivery->lines), &lines, error);
-    map_each(&lines.lines, add_line, claims);
+    map_foreach (&lines.lines, pair)
+        add_line(claims, title, pair->key, pair->value);
     manifest_destroy(&lines);
-    return status == 0 && (claims->failed || !claims->title) ? fail_memory(error) : status;
+    return status == 0 && (claims->failed || !title) ? fail_memory(error) : status;
 }
 
 /* A delivered text is its folder's base with that folder's pieces. So a piece that no longer
@@ -128,18 +128,18 @@ static bool has_piece(struct claims *claims, struct claim *claim, const struct c
 
 /* The same for the entry's other text: put in whole, it gives the very conflict if it has the
  * piece. */
-static bool twin_has_piece(struct claims *claims, struct claim *claim, const struct change *change,
-                           const char *line)
+static bool other_text_has_piece(struct claims *claims, struct claim *claim,
+                                 const struct change *change, const char *line)
 {
-    const struct catalog_node *twin = keys_find(change->start, claim->key);
-    if (claim->tried_for != change && twin && !twin->is_folder) {
+    const struct catalog_node *other = keys_find(change->start, claim->key);
+    if (claim->tried_for != change && other && !other->is_folder) {
         struct span span;
         struct edit edit = {0};
         struct error ignored;
         struct buffer conflicts = {0};
         const struct archive *theirs = NULL;
         buffer_add_u8(&conflicts, '\n');
-        if (content_import(change->start, twin,
+        if (content_import(change->start, other,
                            data_of_bytes(&span, bytes_of_text(claim->line.text)), &edit,
                            &ignored) == 0)
             archive_apply(change->start, &edit, &theirs, &ignored);
@@ -192,7 +192,7 @@ static const char *find_owner(struct claims *claims, const struct change *change
     for (struct claim *claim = newest_claim(claims, raw.text); claim; claim = claim->older)
         if (claim->key && strcasecmp(claim->key, key) != 0 &&
             (has_pieces && claim->line.text
-                 ? twin_has_piece(claims, claim, change, line)
+                 ? other_text_has_piece(claims, claim, change, line)
                  : view_of_path(claim->key) != view_of_path(change->path)))
             return claim->title;
     first = newest_claim(claims, DELIVERY_OF_WHOLE);
@@ -230,7 +230,7 @@ int overrides_name_writers(struct batch *batch, const char *title, struct error 
             if (strcmp(claim->title, title) == 0 || map_find(&named, claim->title))
                 continue;
             buffer_printf(&change->remark, "%s%s",
-                          named.root ? ", " : "; the archive has text from ", claim->title);
+                          named.first ? ", " : "; the archive has text from ", claim->title);
             map_claim(&named, claim->title, 1);
         }
         map_destroy(&named);

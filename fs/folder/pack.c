@@ -111,10 +111,8 @@ static struct alike *claim_alike(struct map *remarks, struct change *change)
     return map_claim(remarks, words.text, sizeof(struct alike));
 }
 
-static void tell_untold(void *problems, const char *words, void *value)
+static void tell_untold(struct problems *problems, const struct alike *alike)
 {
-    const struct alike *alike = value;
-    (void)words;
     if (alike->count <= ALIKE_REMARKS_MAX)
         return;
     size_t others = alike->count - ALIKE_REMARKS_MAX - 1;
@@ -148,7 +146,8 @@ static void tell_outcomes(struct pack *pack, const struct batch *batch)
         }
         pack->packed_count += max_u64(put_count, change->old_path || change->attribute);
     }
-    map_each(&remarks, tell_untold, problems);
+    map_foreach (&remarks, pair)
+        tell_untold(problems, pair->value);
     map_destroy(&remarks);
 }
 
@@ -294,12 +293,10 @@ static void tally_loose_files(const struct stack *stack)
         const struct batch *batch = &stack->turns[i].plans[PART_LOOSE_FILES].batch;
         for (size_t j = 0; j < batch->changes.count; j++) {
             struct editor *editor = batch->changes.at[j].editor;
-            if (batch->changes.at[j].outcome != OUTCOME_TAKEN ||
-                map_find(&seen, editor_label(editor)))
-                continue;
-            map_claim(&seen, editor_label(editor), 1);
-            tally_add(&stack->pack->loose_files, editor_label(editor),
-                      !volume_is_absent(editor_volume(editor)), !editor_is_absent(editor));
+            if (batch->changes.at[j].outcome == OUTCOME_TAKEN &&
+                map_add(&seen, editor_label(editor)))
+                tally_add(&stack->pack->loose_files, editor_label(editor),
+                          !volume_is_absent(editor_volume(editor)), !editor_is_absent(editor));
         }
     }
     map_destroy(&seen);

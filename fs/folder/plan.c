@@ -19,8 +19,6 @@ struct planner {
     const struct survey *survey;
     const struct folder_archive *archive;
     struct editor *editor;
-    int status; /* of a visit to the attributes */
-    struct error *error;
     ARRAY_OF(struct unit) units;
     struct pairs pairs;
 };
@@ -55,7 +53,7 @@ static struct path whole_of(const struct unit *unit, const char *path)
 
 static struct folder_order *attribute_of(const struct planner *planner, const struct unit *unit)
 {
-    if (!planner->archive->attributes.root || unit->present_count == 0)
+    if (!planner->archive->attributes.first || unit->present_count == 0)
         return NULL;
     struct path path = whole_of(unit, unit->files[0]->path);
     struct path folded = path_fold_case(path.text);
@@ -272,14 +270,10 @@ static int unfold_and_plan(struct planner *planner, struct unit *unit, struct er
 }
 
 /* For a picture that the folder does not hold. */
-static void plan_attribute(void *context, const char *folded, void *value)
+static int plan_attribute(struct planner *planner, struct folder_order *order, struct error *error)
 {
-    struct planner *planner = context;
-    struct folder_order *order = value;
     const struct archive *archive = editor_archive(planner->editor);
     const struct archive *original = planner->archive->original;
-    if (order->is_planned || planner->status != 0)
-        return;
     struct path path = survey_follow_rename(&planner->archive->old_paths, order->path);
     const struct catalog_node *was =
         catalog_lookup(original, *path.text ? path.text : order->path, true);
@@ -288,13 +282,12 @@ static void plan_attribute(void *context, const char *folded, void *value)
         was ? keys_find(archive, key.text) : catalog_lookup(archive, order->path, true);
     if (was && !node) {
         survey_pass_over_order(planner->survey, planner->archive, order);
-        return;
+        return 0;
     }
-    if (!node || !node->item || path_depth(folded) != 2) {
-        planner->status = fail(planner->error, ENOENT,
-                               "no such picture; name a .png in images/, or an animation's folder");
-        survey_blame_order(planner->survey, order, planner->error);
-        return;
+    if (!node || !node->item || path_depth(order->path) != 2) {
+        error_format(error, "no such picture; name a .png in images/, or an animation's folder");
+        survey_blame_order(planner->survey, order, error);
+        return -ENOENT;
     }
     struct path base;
     path = path_of_node(node);
@@ -302,16 +295,15 @@ static void plan_attribute(void *context, const char *folded, void *value)
                             .editor = planner->editor,
                             .path = path.text,
                             .label = order->name};
-    planner->status = give_attribute(planner, order, &change, &base, planner->error);
-    if (planner->status == 0)
-        planner->status = batch_add(&planner->plan->batch, change, planner->error);
+    int status = give_attribute(planner, order, &change, &base, error);
+    return status == 0 ? batch_add(&planner->plan->batch, change, error) : status;
 }
 
 int plan_archive(struct plan *plan, struct survey *survey, struct folder_archive *archive,
                  struct error *error)
 {
-    struct planner planner = {.plan = plan, .survey = survey, .archive = archive, .error = error};
-    bool is_touched = archive->attributes.root != NULL;
+    struct planner planner = {.plan = plan, .survey = survey, .archive = archive};
+    bool is_touched = archive->attributes.first != NULL;
     for (size_t i = 0; i < archive->files.count; i++)
         is_touched |= !folder_file_is_untouched(archive->files.at[i]);
     if (!is_touched)
@@ -319,7 +311,7 @@ int plan_archive(struct plan *plan, struct survey *survey, struct folder_archive
     int status = editing_open(survey->editing, archive->volume, &planner.editor, error);
     if (status == 0 && !editor_archive(planner.editor))
         status = fail(error, EBADMSG, "it is damaged");
-    if (status == 0 && archive->attributes.root)
+    if (status == 0 && archive->attributes.first)
         status = survey_open_original(survey, archive, error);
     if (status != 0)
         return fail_within(error, status, "%s", archive->volume->label);
@@ -331,11 +323,14 @@ int plan_archive(struct plan *plan, struct survey *survey, struct folder_archive
     for (size_t i = 0; status == 0 && i < planner.units.count; i++)
         if (!planner.units.at[i].is_renamed)
             status = unfold_and_plan(&planner, &planner.units.at[i], error);
-    planner.status = status;
-    map_each(&archive->attributes, plan_attribute, &planner);
+    map_foreach (&archive->attributes, pair) {
+        struct folder_order *order = pair->value;
+        if (status == 0 && !order->is_planned)
+            status = plan_attribute(&planner, order, error);
+    }
     free(planner.units.at);
     free(planner.pairs.all.at);
-    return planner.status;
+    return status;
 }
 
 /* A new mode changes how the archive shows a picture that the folder has left alone. */

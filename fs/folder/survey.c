@@ -9,14 +9,6 @@
 
 #define HELPED_FILES_MIN 64
 
-/* For the visitors of maps. */
-struct visit {
-    struct survey *survey;
-    struct folder_archive *archive;
-    int status;
-    struct error *error;
-};
-
 static struct folder_file *claim_file(struct survey *survey, struct folder_archive *archive,
                                       const char *rest)
 {
@@ -93,7 +85,7 @@ static bool note_path(struct survey *survey, struct map *paths, const char *from
 
 struct path survey_follow_rename(const struct map *paths, const char *path)
 {
-    if (!paths->root)
+    if (!paths->first)
         return path_join("", "");
     struct path whole = path_in_view(path);
     struct path folded = path_fold_case(whole.text);
@@ -265,7 +257,7 @@ static struct folder_file *claim_line(struct survey *survey, const char *name,
 {
     const char *rest = NULL;
     struct folder_archive *archive = claim_archive(survey, name, &rest);
-    if (!archive || !archive->new_paths.root)
+    if (!archive || !archive->new_paths.first)
         return archive ? claim_file(survey, archive, rest) : NULL;
     struct path path = survey_follow_rename(&archive->new_paths, rest);
     struct path whole = path_in_view(rest);
@@ -278,15 +270,17 @@ static struct folder_file *claim_line(struct survey *survey, const char *name,
     return claim_file(survey, archive, has_moved ? path.text : rest);
 }
 
-static void add_line(void *context, const char *name, void *value)
+static int add_lines(struct survey *survey, struct error *error)
 {
-    struct visit *visit = context;
-    struct manifest_line line = *(const struct manifest_line *)value;
-    struct folder_file *file = visit->status == 0 ? claim_line(visit->survey, name, &line) : NULL;
-    if (!file && visit->status == 0)
-        visit->status = fail_memory(visit->error);
-    if (file && !folder_file_has_base(file))
-        *file = (struct folder_file){file->name, file->path, .has_line = true, .line = line};
+    map_foreach (&survey->manifest->lines, pair) {
+        struct manifest_line line = *(const struct manifest_line *)pair->value;
+        struct folder_file *file = claim_line(survey, pair->key, &line);
+        if (!file)
+            return fail_memory(error);
+        if (!folder_file_has_base(file))
+            *file = (struct folder_file){file->name, file->path, .has_line = true, .line = line};
+    }
+    return 0;
 }
 
 struct hashed_file {
@@ -352,21 +346,6 @@ static int add_file(struct survey *survey, struct hashed_file *hashed, struct er
     return 0;
 }
 
-static void add_delivered_line(void *context, const char *path, void *value)
-{
-    struct visit *visit = context;
-    const struct manifest_line *line = value;
-    struct folder_file *file = claim_file(visit->survey, visit->archive, path);
-    if (!file) {
-        visit->status = fail_memory(visit->error);
-    } else if (file->line.packs <= line->packs) {
-        file->has_line = file->was_delivered = true;
-        file->line = *line;
-    } else {
-        file->line.is_in_game = true;
-    }
-}
-
 int survey_load_deliveries(const struct survey *survey, struct editor *editor, struct manifest *out,
                            size_t *first, struct error *error)
 {
@@ -385,22 +364,26 @@ int survey_load_deliveries(const struct survey *survey, struct editor *editor, s
     return status;
 }
 
-static int add_deliveries(struct visit *visit)
+static int add_deliveries(struct survey *survey, struct folder_archive *archive,
+                          struct error *error)
 {
-    struct folder_archive *archive = visit->archive;
-    int status = survey_load_deliveries(visit->survey, archive->volume->editor, &archive->delivered,
-                                        &archive->first_delivery, visit->error);
-    map_each(&archive->delivered.lines, add_delivered_line, visit);
-    return status == 0 ? visit->status
-                       : fail_within(visit->error, status, "%s", archive->volume->label);
-}
-
-static void list_file(void *context, const char *path, void *file)
-{
-    (void)path;
-    struct visit *visit = context;
-    if (!array_add(&visit->archive->files, (struct folder_file *)file))
-        visit->status = fail_memory(visit->error);
+    int status = survey_load_deliveries(survey, archive->volume->editor, &archive->delivered,
+                                        &archive->first_delivery, error);
+    if (status != 0)
+        return fail_within(error, status, "%s", archive->volume->label);
+    map_foreach (&archive->delivered.lines, pair) {
+        const struct manifest_line *line = pair->value;
+        struct folder_file *file = claim_file(survey, archive, pair->key);
+        if (!file)
+            return fail_memory(error);
+        if (file->line.packs <= line->packs) {
+            file->has_line = file->was_delivered = true;
+            file->line = *line;
+        } else {
+            file->line.is_in_game = true;
+        }
+    }
+    return 0;
 }
 
 int survey_open_original(struct survey *survey, struct folder_archive *archive, struct error *error)
@@ -519,33 +502,34 @@ static int find_top(struct survey *survey, struct error *error)
 int survey_make(struct survey *survey, void (*progress)(const char *label, size_t files_done),
                 struct error *error)
 {
-    struct visit visit = {survey, .error = error};
     struct hashing hashing = {.stores = editing_game(survey->editing)->stores};
     pthread_t helper;
-    visit.status = find_top(survey, error);
-    if (visit.status == 0)
-        visit.status = list_sources(survey, &hashing, error);
-    if (visit.status == 0)
-        visit.status = add_orders(survey, CONFIG_RENAME, error);
+    int status = find_top(survey, error);
+    if (status == 0)
+        status = list_sources(survey, &hashing, error);
+    if (status == 0)
+        status = add_orders(survey, CONFIG_RENAME, error);
     bool has_helper = hashing.files.count >= HELPED_FILES_MIN &&
                       threads_start_elsewhere(&helper, help_hashing, &hashing) == 0;
-    map_each(&survey->manifest->lines, add_line, &visit);
+    if (status == 0)
+        status = add_lines(survey, error);
     hash_files(&hashing, progress);
     if (has_helper)
         pthread_join(helper, NULL);
-    for (size_t i = 0; visit.status == 0 && i < hashing.files.count; i++)
-        visit.status = add_file(survey, &hashing.files.at[i], error);
+    for (size_t i = 0; status == 0 && i < hashing.files.count; i++)
+        status = add_file(survey, &hashing.files.at[i], error);
     free(hashing.files.at);
-    for (enum config_order kind = CONFIG_REMOVE; visit.status == 0 && kind < CONFIG_ORDER_COUNT;
-         kind++)
-        visit.status = add_orders(survey, kind, error);
-    for (size_t i = 0; visit.status == 0 && i < survey->archives.count; i++) {
-        visit.archive = survey->archives.at[i];
-        if (visit.archive->volume && visit.archive->volume->editor)
-            visit.status = add_deliveries(&visit);
-        map_each(&visit.archive->by_path, list_file, &visit);
+    for (enum config_order kind = CONFIG_REMOVE; status == 0 && kind < CONFIG_ORDER_COUNT; kind++)
+        status = add_orders(survey, kind, error);
+    for (size_t i = 0; status == 0 && i < survey->archives.count; i++) {
+        struct folder_archive *archive = survey->archives.at[i];
+        if (archive->volume && archive->volume->editor)
+            status = add_deliveries(survey, archive, error);
+        map_foreach (&archive->by_path, pair)
+            if (!array_add(&archive->files, (struct folder_file *)pair->value))
+                status = fail_memory(error);
     }
-    return visit.status;
+    return status;
 }
 
 void survey_destroy(struct survey *survey)

@@ -1,11 +1,11 @@
 #include "fs/state/codepages.h"
 
 #include "formats/base/limits.h"
+#include "fs/state/record.h"
 #include "fs/system/disk.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -84,7 +84,7 @@ static int hash_text(struct data entry, struct path *out, struct error *error)
 static bool is_empty(struct codepages *codepages)
 {
     pthread_mutex_lock(&codepages->mutex);
-    bool is_so = !codepages->by_hash.root;
+    bool is_so = !codepages->by_hash.first;
     pthread_mutex_unlock(&codepages->mutex);
     return is_so;
 }
@@ -110,29 +110,16 @@ int codepages_note(struct codepages *codepages, struct data entry, const char *n
     return status == 0 ? add(codepages, hash.text, name, true, error) : status;
 }
 
-struct listing_of_pages {
-    json_t *pages;
-    bool failed;
-};
-
-static void list_hash(void *context, const char *hash, void *slot)
-{
-    struct listing_of_pages *listing = context;
-    const char *name = *(const char **)slot;
-    if (!json_object_get(listing->pages, name))
-        json_object_set_new(listing->pages, name, json_array());
-    listing->failed |=
-        json_array_append_new(json_object_get(listing->pages, name), json_string(hash)) != 0;
-}
-
 static int save(struct codepages *codepages, struct state *state, struct error *error)
 {
-    struct listing_of_pages listing = {json_object(), false};
+    json_t *pages = json_object();
+    bool is_listed = true;
     pthread_mutex_lock(&codepages->mutex);
-    map_each(&codepages->by_hash, list_hash, &listing);
+    map_foreach (&codepages->by_hash, pair)
+        is_listed &= json_append_to(pages, *(const char **)pair->value, json_string(pair->key));
     pthread_mutex_unlock(&codepages->mutex);
-    json_t *root = json_pack("{si so}", "version", CODEPAGES_VERSION, "codepages", listing.pages);
-    char *text = root && !listing.failed ? json_dumps(root, 0) : NULL;
+    json_t *root = json_pack("{si so}", "version", CODEPAGES_VERSION, "codepages", pages);
+    char *text = root && is_listed ? json_dumps(root, 0) : NULL;
     struct path path = state_path(state, CODEPAGES_NAME);
     struct path temporary = state_path(state, CODEPAGES_NAME ".tmp");
     struct span span;

@@ -145,9 +145,7 @@ static int malformed(struct error *error)
 
 static int append_to(json_t *record, const char *key, json_t *value, struct error *error)
 {
-    if (!json_object_get(record, key))
-        json_object_set_new(record, key, json_array());
-    return json_array_append_new(json_object_get(record, key), value) == 0 ? 0 : fail_memory(error);
+    return json_append_to(record, key, value) ? 0 : fail_memory(error);
 }
 
 static json_t *json_name(const char *stored)

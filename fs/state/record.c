@@ -202,3 +202,10 @@ uint64_t hash_of_json(const json_t *digits)
 {
     return json_is_string(digits) ? strtoull(json_string_value(digits), NULL, 16) : 0;
 }
+
+bool json_append_to(json_t *object, const char *key, json_t *value)
+{
+    if (!json_object_get(object, key))
+        json_object_set_new(object, key, json_array());
+    return json_array_append_new(json_object_get(object, key), value) == 0;
+}

@@ -44,3 +44,6 @@ int record_cut(struct record_file *file, uint64_t size, uint64_t attached, struc
 /* A number of 64 bits as 16 hexadecimal digits, and back: 0 from anything but a string. */
 json_t *json_of_hash(uint64_t hash);
 uint64_t hash_of_json(const json_t *digits);
+
+/* Adds to the object's array of that key, which is made if need be. Takes over `value`. */
+bool json_append_to(json_t *object, const char *key, json_t *value);

@@ -17,15 +17,15 @@ struct held {
 };
 
 /* A folder takes only shared locks. Taking one and then looking for anybody else's is exclusive
- * all the same: of two rivals, the later always sees the earlier. */
+ * all the same: of two writers, the later always sees the earlier. */
 static int try_lock(int descriptor, struct flock range)
 {
-    struct flock rival = range;
-    rival.l_type = F_WRLCK;
+    struct flock other = range;
+    other.l_type = F_WRLCK;
     range.l_type = F_RDLCK;
-    if (fcntl(descriptor, F_OFD_SETLK, &range) != 0 || fcntl(descriptor, F_OFD_GETLK, &rival) != 0)
+    if (fcntl(descriptor, F_OFD_SETLK, &range) != 0 || fcntl(descriptor, F_OFD_GETLK, &other) != 0)
         return -errno;
-    if (rival.l_type == F_UNLCK)
+    if (other.l_type == F_UNLCK)
         return 0;
     range.l_type = F_UNLCK;
     fcntl(descriptor, F_OFD_SETLK, &range);
@@ -59,17 +59,12 @@ int locks_take(struct locks *locks, const char *folder, const char *name, struct
     return status == 0 ? 0 : fail_errno(error, "cannot lock %s", folder);
 }
 
-static void release(void *context, const char *folder, void *value)
-{
-    (void)context;
-    (void)folder;
-    const struct held *held = value;
-    if (held->is_open)
-        close(held->descriptor);
-}
-
 void locks_release(struct locks *locks)
 {
-    map_each(&locks->descriptors, release, NULL);
+    map_foreach (&locks->descriptors, pair) {
+        const struct held *held = pair->value;
+        if (held->is_open)
+            close(held->descriptor);
+    }
     map_destroy(&locks->descriptors);
 }

@@ -283,16 +283,10 @@ struct path config_path(const char *written)
     return path;
 }
 
-static void destroy_options(void *context, const char *real_path, void *options)
-{
-    (void)context;
-    (void)real_path;
-    options_destroy(options);
-}
-
 void config_destroy(struct config *config)
 {
-    map_each(&config->files, destroy_options, NULL);
+    map_foreach (&config->files, pair)
+        options_destroy(pair->value);
     map_destroy(&config->files);
     map_destroy(&config->own_files);
     options_destroy(&config->options);

@@ -69,7 +69,7 @@ static bool finish_interrupted_versions(struct game *game)
         if (status != 0 && status != -EBUSY)
             problems_add(&game->problems, SEVERITY_WARNING, "%s: %s", source->path, error.message);
     }
-    bool had_work = locks.descriptors.root != NULL;
+    bool had_work = locks.descriptors.first != NULL;
     locks_release(&locks);
     return had_work;
 }
@@ -134,18 +134,12 @@ int game_open(const char *path, const struct game_settings *settings, struct gam
     return status;
 }
 
-static void destroy_volume(void *context, const char *real_path, void *kept)
-{
-    (void)context;
-    (void)real_path;
-    volume_destroy(*(struct volume **)kept);
-}
-
 void game_close(struct game *game)
 {
     if (!game)
         return;
-    map_each(&game->volumes, destroy_volume, NULL);
+    map_foreach (&game->volumes, pair)
+        volume_destroy(*(struct volume **)pair->value);
     map_destroy(&game->volumes);
     map_destroy(&game->absent_by_path);
     config_destroy(&game->config);

@@ -189,18 +189,15 @@ static bool gather_options(struct volume *volume)
            config_apply(&game->config, volume->real_path, options, &ignored) == 0;
 }
 
-static void renew_options(void *has_room, const char *real_path, void *kept)
+static bool renew_options(struct volume *volume)
 {
-    (void)real_path;
-    struct volume *volume = *(struct volume **)kept;
-    if (!volume)
-        return;
     options_destroy(&volume->options);
     map_destroy(&volume->tree_codepages);
-    *(bool *)has_room &= gather_options(volume);
+    bool has_room = gather_options(volume);
     /* Its listing has names that were read under the old ones. */
     if (!volume->editor)
         volume_replace(volume, NULL, NULL);
+    return has_room;
 }
 
 int game_use_folder(struct game *game, struct folder_options *folder, struct error *error)
@@ -211,7 +208,10 @@ int game_use_folder(struct game *game, struct folder_options *folder, struct err
     bool has_room = true;
     game->folder = folder;
     reliance_note_edit(&game->reliance, NULL);
-    map_each(&game->volumes, renew_options, &has_room);
+    map_foreach (&game->volumes, pair) {
+        struct volume *volume = *(struct volume **)pair->value;
+        has_room &= !volume || renew_options(volume);
+    }
     return has_room ? status : fail_memory(error);
 }
 

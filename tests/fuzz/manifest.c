@@ -22,9 +22,8 @@ static bool same_text(const char *a, const char *b)
     return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-static void check_line(void *other, const char *path, void *value)
+static void check_line(const struct map *other, const char *path, const struct manifest_line *line)
 {
-    const struct manifest_line *line = value;
     const struct manifest_line *again = map_find(other, path);
     EXPECT(again && again->hash == line->hash && again->mark == line->mark &&
                again->fingerprint == line->fingerprint && again->packs == line->packs &&
@@ -40,8 +39,10 @@ static void check_round_trip(struct manifest *manifest)
     EXPECT(manifest_save(folder, manifest, &error) == 0 &&
                manifest_load(folder, &again, &error) == 0,
            "%s", error.message);
-    map_each(&manifest->lines, check_line, &again.lines);
-    map_each(&again.lines, check_line, &manifest->lines);
+    map_foreach (&manifest->lines, pair)
+        check_line(&again.lines, pair->key, pair->value);
+    map_foreach (&again.lines, pair)
+        check_line(&manifest->lines, pair->key, pair->value);
     manifest_destroy(&again);
     close(folder);
 }
@@ -113,12 +114,6 @@ static void seed_lines(const struct site *site, size_t nth, struct buffer *text)
     buffer_destroy(&lines);
 }
 
-static void add_path(void *out, const char *path, void *line)
-{
-    (void)line;
-    json_array_append_new(out, json_string(path));
-}
-
 /* A mod that lacks the tree's files at first, and orders something for one. */
 static void seed_mod(uint8_t fixture, size_t nth)
 {
@@ -126,7 +121,8 @@ static void seed_mod(uint8_t fixture, size_t nth)
     struct site site = site_make(fixture);
     struct buffer text = {0};
     json_t *paths = json_array();
-    map_each(&site_manifest(&site)->lines, add_path, paths);
+    map_foreach (&site_manifest(&site)->lines, pair)
+        json_array_append_new(paths, json_string(pair->key));
     const char *first = json_string_value(json_array_get(paths, 0));
     const char *last = json_string_value(json_array_get(paths, json_array_size(paths) - 1));
     json_t *config = nth == 0   ? json_pack("{s[s] ss}", "remove", first, "name", "mod")

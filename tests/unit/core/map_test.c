@@ -1,21 +1,8 @@
 #include "formats/base/map.h"
 
 #include <criterion/criterion.h>
-#include <string.h>
-
-struct walk {
-    const struct map *inner;
-    char keys[32];
-};
-
-static void note_key(void *context, const char *key, void *value)
-{
-    struct walk *walk = context;
-    ++*(int *)value;
-    if (walk->inner)
-        map_each(walk->inner, note_key, &(struct walk){0});
-    walk->keys[strlen(walk->keys)] = key[0];
-}
+#include <limits.h>
+#include <stdlib.h>
 
 static struct map map_of(const char *letters)
 {
@@ -40,12 +27,26 @@ Test(map, removing_leaves_the_other_values_in_place)
     cr_assert_null(map_find(&map, "e"));
 }
 
-Test(map, walks_go_in_key_order_and_may_nest)
+Test(map, walks_go_in_key_order_through_random_additions_and_removals)
 {
-    struct map map = map_of("cBab");
-    struct walk walk = {.inner = &map};
-    map_each(&map, note_key, &walk);
-    cr_assert_str_eq(walk.keys, "Babc");
-    cr_assert_eq(*(int *)map_find(&map, "a"), 5);
+    struct map map = {0};
+    bool is_there[UCHAR_MAX + 1] = {false};
+    unsigned seed = 1;
+    for (int step = 0; step < 5000; step++) {
+        unsigned char key = (unsigned char)(1 + rand_r(&seed) % UCHAR_MAX);
+        bool adds = rand_r(&seed) % 5000 >= step;
+        if (adds)
+            cr_assert_eq(map_add(&map, (char[]){(char)key, 0}), !is_there[key]);
+        else
+            map_remove(&map, (char[]){(char)key, 0});
+        is_there[key] = adds;
+        const struct map_pair *pair = map.first;
+        bool is_in_order = true;
+        for (unsigned letter = 1; is_in_order && letter <= UCHAR_MAX; letter++)
+            if (is_there[letter] && (is_in_order = pair && (unsigned char)*pair->key == letter))
+                pair = pair->next;
+        cr_assert(is_in_order && !pair, "step %d", step);
+    }
     map_destroy(&map);
+    cr_assert_null(map.first);
 }
