@@ -83,15 +83,15 @@ int archive_open(const struct format *format, const char *name, struct data file
     return status;
 }
 
-const struct archive *archive_select(const struct archive *archive,
-                                     bool (*test)(const void *context, uint32_t id),
-                                     const void *context)
+const struct archive *archive_select(const struct archive *archive, const uint32_t *ids,
+                                     size_t count)
 {
-    struct snapshot *part =
-        snapshot_create(archive, snapshot_of(archive)->lineage, archive->entry_count);
-    for (uint32_t i = 0; part && i < archive->entry_count; i++)
-        if (test(context, archive->entries[i]->id))
-            snapshot_append(part, archive->entries[i]);
+    struct snapshot *part = snapshot_create(archive, snapshot_of(archive)->lineage, count);
+    for (size_t i = 0; part && i < count; i++) {
+        const struct entry *entry = archive_find(archive, ids[i]);
+        if (entry)
+            snapshot_append(part, entry);
+    }
     return part ? &part->archive : NULL;
 }
 
@@ -116,10 +116,13 @@ const struct entry *archive_find(const struct archive *archive, uint32_t id)
 
 uint32_t archive_next_id(const struct archive *archive)
 {
-    uint32_t next = 0;
+    uint32_t next = snapshot_of(archive)->known_next_id;
+    if (next > 0)
+        return next;
     for (uint32_t i = 0; i < archive->entry_count; i++)
         if (archive->entries[i]->id >= next)
             next = archive->entries[i]->id + 1;
+    snapshot_of(archive)->known_next_id = next;
     return next;
 }
 

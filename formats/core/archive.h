@@ -27,10 +27,10 @@ void archive_put(const struct archive *archive);
 /* Keeps a reference to the store for as long as the archive, or any edited from it, lives. */
 int archive_keep_store(const struct archive *archive, struct store *store, struct error *error);
 
-/* An archive of the entries that pass the test, to be listed and read; NULL if memory runs out. */
-const struct archive *archive_select(const struct archive *archive,
-                                     bool (*test)(const void *context, uint32_t id),
-                                     const void *context);
+/* An archive of those entries that have one of these ids, to be listed and read; NULL if memory
+ * runs out. */
+const struct archive *archive_select(const struct archive *archive, const uint32_t *ids,
+                                     size_t count);
 
 /* The file that holds the archive as it is now, described in `arena`. */
 int archive_repack(const struct archive *archive, struct arena *arena, struct data *out,

@@ -94,9 +94,13 @@ int archive_apply(const struct archive *archive, const struct edit *edit,
 
     int status = 0;
     unsigned keeps = edit->keys.picture || edit->keys.renamed_ids.size > 0 ? 0 : edit->keeps;
-    for (size_t i = 0; status == 0 && i < edit->change_count; i++)
+    bool removes = false;
+    for (size_t i = 0; status == 0 && i < edit->change_count; i++) {
         status = apply_change(old, fresh, &edit->changes[i], &keeps, error);
-    close_gaps(fresh);
+        removes |= edit->changes[i].removes;
+    }
+    if (removes)
+        close_gaps(fresh);
     if (status == 0 && fresh->archive.entry_count > LIMIT_ENTRIES)
         status =
             fail(error, EFBIG, "that would pass the limit of %" PRIu32 " entries", LIMIT_ENTRIES);

@@ -70,15 +70,6 @@ struct snapshot *snapshot_create(const struct archive *model, struct lineage *li
     return snapshot;
 }
 
-struct snapshot *snapshot_copy(const struct archive *archive, size_t spare)
-{
-    struct snapshot *snapshot =
-        snapshot_create(archive, snapshot_of(archive)->lineage, archive->entry_count + spare);
-    for (uint32_t i = 0; snapshot && i < archive->entry_count; i++)
-        snapshot_append(snapshot, archive->entries[i]);
-    return snapshot;
-}
-
 struct snapshot *snapshot_join(const struct archive *archive, const struct archive *base,
                                size_t capacity)
 {
@@ -153,6 +144,29 @@ void snapshot_append(struct snapshot *snapshot, const struct entry *entry)
     snapshot->entries[snapshot->archive.entry_count++] = entry;
 }
 
+/* Each save does this and snapshot_put() for all entries, of which few are edited. */
+static uint32_t next_edited(const struct snapshot *snapshot, uint32_t index)
+{
+    while (index < snapshot->archive.entry_count &&
+           !snapshot_is_edited(snapshot, snapshot->entries[index]))
+        index++;
+    return index;
+}
+
+struct snapshot *snapshot_copy(const struct archive *archive, size_t spare)
+{
+    uint32_t count = archive->entry_count;
+    struct snapshot *snapshot =
+        snapshot_create(archive, snapshot_of(archive)->lineage, count + spare);
+    if (!snapshot)
+        return NULL;
+    memcpy(snapshot->entries, archive->entries, count * sizeof(const struct entry *));
+    snapshot->archive.entry_count = count;
+    for (uint32_t i = 0; (i = next_edited(snapshot, i)) < count; i++)
+        ((struct edited_entry *)snapshot->entries[i])->references++;
+    return snapshot;
+}
+
 void snapshot_release_entry(const struct snapshot *snapshot, const struct entry *entry)
 {
     struct edited_entry *edited = as_edited(snapshot, entry);
@@ -166,7 +180,7 @@ void snapshot_put(struct snapshot *snapshot)
 {
     if (!snapshot || --snapshot->references > 0)
         return;
-    for (uint32_t i = 0; i < snapshot->archive.entry_count; i++)
+    for (uint32_t i = 0; (i = next_edited(snapshot, i)) < snapshot->archive.entry_count; i++)
         snapshot_release_entry(snapshot, snapshot->entries[i]);
     listing_put(snapshot->views);
     listing_put(snapshot->raw);

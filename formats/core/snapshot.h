@@ -38,7 +38,8 @@ struct snapshot {
     pthread_mutex_t ids_mutex;
     uint64_t *_Atomic sorted_ids; /* id << 32 | index */
 
-    /* For snapshot_bytes() and workload.c; 0 until they are needed. */
+    /* For archive_next_id(), snapshot_bytes() and workload.c; 0 until they are needed. */
+    _Atomic uint32_t known_next_id;
     _Atomic uint64_t known_bytes;
     _Atomic uint64_t known_pixels; /* plus one */
 };

@@ -73,6 +73,12 @@ struct metrics {
     uint32_t gap;
 };
 
+struct wrapped {
+    uint32_t lines;
+    uint32_t widest_word;
+    uint32_t width; /* of all on one line */
+};
+
 /* A table of strings that is being measured. */
 struct survey {
     const struct archive *archive;
@@ -82,20 +88,33 @@ struct survey {
     struct bytes records;
     uint32_t record_bytes;
     uint32_t count;
+    const struct wrapped *wrapped; /* each record's string, in the box */
     struct demands *demands;
     struct error *error;
 };
 
-/* Whether an entry of a sibling could be read. */
+static int classify(const void *entry, struct buffer *out, struct error *error)
+{
+    struct lbx_classified *classified = buffer_extend(out, sizeof *classified);
+    return classified ? lbx_classify(((const struct entry *)entry)->data, classified, error)
+                      : fail_memory(error);
+}
+
+/* Whether an entry of a sibling could be read. Help has hundreds, which each save asks for. */
 static bool classify_sibling(const struct survey *survey, const char *name, uint32_t index,
                              struct lbx_classified *out)
 {
     const struct archive *sibling;
+    const struct blob *blob = NULL;
     struct error ignored; /* whoever shows that archive reports it */
     if (demands_sibling(survey->demands, survey->archive, name, &sibling, &ignored))
         return false;
-    bool is_read = index < sibling->entry_count &&
-                   lbx_classify(sibling->entries[index]->data, out, &ignored) == 0;
+    const struct entry *entry = index < sibling->entry_count ? sibling->entries[index] : NULL;
+    bool is_read =
+        entry && archive_cached(sibling, entry->stamp, 0, classify, entry, &blob, &ignored) == 0;
+    if (is_read)
+        memcpy(out, blob->at, sizeof *out);
+    blob_put(blob);
     archive_put(sibling);
     return is_read;
 }
@@ -119,12 +138,6 @@ static struct metrics measure_font(const struct survey *survey)
         metrics.widths[0] = typeface.space_width;
     return metrics;
 }
-
-struct wrapped {
-    uint32_t lines;
-    uint32_t widest_word;
-    uint32_t width; /* of all on one line */
-};
 
 static bool is_break(uint8_t code)
 {
@@ -164,6 +177,23 @@ static struct bytes record_of(const struct survey *survey, uint32_t number)
                           survey->record_bytes};
 }
 
+static struct bytes string_of(const struct survey *survey, uint32_t number)
+{
+    return bytes_after(record_of(survey, number),
+                       survey->box->record_bytes == HELP_RECORD_BYTES ? HELP_TEXT_AT : 0);
+}
+
+static int wrap_all(const void *context, struct buffer *out, struct error *error)
+{
+    const struct survey *survey = context;
+    for (uint32_t number = 0; number < survey->count; number++) {
+        struct wrapped wrapped =
+            wrap(string_of(survey, number), &survey->metrics, survey->box->width);
+        buffer_add(out, &wrapped, sizeof wrapped);
+    }
+    return buffer_status(out, error);
+}
+
 static uint32_t title_height(const struct survey *survey, struct bytes record)
 {
     char name[HELP_PICTURE_ARCHIVE_BYTES + sizeof ".LBX"] = {0};
@@ -193,8 +223,7 @@ static struct filling fill_scroll(const struct survey *survey, uint32_t number)
     uint32_t title = 0;
     while (number < survey->count && filling.strings < HELP_RECORDS_MAX) {
         struct bytes record = record_of(survey, number);
-        uint32_t lines =
-            wrap(bytes_after(record, HELP_TEXT_AT), &survey->metrics, survey->box->width).lines;
+        uint32_t lines = survey->wrapped[number].lines;
         filling.strings++;
         filling.lines += lines;
         filling.paragraphs += lines > 0;
@@ -230,22 +259,20 @@ static int demand_string(const struct survey *survey, uint32_t number)
     const struct box *box = survey->box;
     const struct metrics *metrics = &survey->metrics;
     bool is_help = box->record_bytes == HELP_RECORD_BYTES;
-    struct bytes text = bytes_after(record_of(survey, number), is_help ? HELP_TEXT_AT : 0);
+    struct bytes text = string_of(survey, number);
     if (box->bytes)
         return demand(survey, number, "", "",
                       (struct demand){.amount = strnlen((const char *)text.at, text.size),
                                       .ceiling = box->bytes,
                                       .unit = "bytes",
                                       .consequence = "the game has no room for the rest"});
-    if (number - box->first_headline < box->headline_count) {
-        struct wrapped headline = wrap(text, metrics, UINT16_MAX);
+    struct wrapped wrapped = survey->wrapped[number];
+    if (number - box->first_headline < box->headline_count)
         return demand(survey, number, "the width of ", "",
-                      (struct demand){.amount = headline.width,
+                      (struct demand){.amount = wrapped.width,
                                       .ceiling = HEADLINE_WIDTH,
                                       .unit = "pixels",
                                       .consequence = "its one line runs off the screen"});
-    }
-    struct wrapped wrapped = wrap(text, metrics, box->width);
     int status = demand(survey, number, "the width of a word in ", "",
                         (struct demand){.amount = wrapped.widest_word,
                                         .ceiling = box->width + 1U,
@@ -297,8 +324,16 @@ static int demand_box(const struct archive *archive, const struct box *box, stru
         data_slice(data, LBX_TABLE_HEADER_BYTES, (uint64_t)survey.count * survey.record_bytes),
         &records, error);
     survey.records = buffer_bytes(&records);
+    const struct blob *wrapped = NULL;
+    uint64_t part =
+        bytes_hash((struct bytes){(const uint8_t *)&survey.metrics, sizeof survey.metrics});
+    if (!status && !box->bytes &&
+        !(status = archive_cached(archive, archive->entries[box->entry]->stamp, part, wrap_all,
+                                  &survey, &wrapped, error)))
+        survey.wrapped = (const struct wrapped *)wrapped->at;
     for (uint32_t number = 0; !status && number < survey.count; number++)
         status = demand_string(&survey, number);
+    blob_put(wrapped);
     buffer_destroy(&records);
     return status;
 }

@@ -219,15 +219,23 @@ int lbx_colours_of(const struct archive *archive, uint32_t index,
     return 0;
 }
 
-static int inspect_entry(const struct archive *archive, uint32_t index, struct error *error)
+/* Gives `whole` the entry's sources if none is missing, since no picture of theirs can then lack a
+ * colour. */
+static int inspect_entry(const struct archive *archive, uint32_t index, const char **whole,
+                         struct error *error)
 {
     struct lbx_front front = {.entry = archive->entries[index]->data, .error = error};
     struct lbx_image_header header;
     struct lbx_colours colours;
+    const struct blob *base = NULL;
     lbx_front_reach(&front, min_u64(front.entry.size, LBX_HEAD_BYTES));
-    int status = 0;
-    if (lbx_image_header_parse(&front, &header))
+    int status =
+        lbx_image_header_parse(&front, &header) ? get_base(archive, index, &base, error) : 0;
+    if (base && *((const struct base *)base->at)->missing.message)
         status = lbx_colours_of(archive, index, &header, front.bytes.at, &colours, error);
+    else if (base)
+        *whole = lbx_palette_sources(archive, index);
+    blob_put(base);
     int read_status = lbx_front_close(&front);
     return status ? status : read_status;
 }
@@ -235,8 +243,10 @@ static int inspect_entry(const struct archive *archive, uint32_t index, struct e
 /* No game's archive has more entries than are looked at here. Later ones warn when drawn. */
 int lbx_inspect_palettes(const struct archive *archive, struct error *error)
 {
+    const char *whole = NULL;
     int status = 0;
     for (uint32_t i = 0; !status && i < min_u64(archive->entry_count, LBX_MOO2_ENTRIES_MAX); i++)
-        status = inspect_entry(archive, i, error);
+        if (lbx_palette_sources(archive, i) != whole)
+            status = inspect_entry(archive, i, &whole, error);
     return status;
 }

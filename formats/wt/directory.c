@@ -10,6 +10,8 @@
 
 #include <strings.h>
 
+#define FNV_PRIME UINT64_C(1099511628211)
+
 /* Case is compared after decoding, because a Big5 character's second byte can be a letter. */
 static bool same_name(struct codepage *codepage, const char *a, const char *b)
 {
@@ -25,6 +27,35 @@ static bool same_name(struct codepage *codepage, const char *a, const char *b)
     return same;
 }
 
+/* Chains of the entries whose names hash alike, each by one more than its index. */
+struct name_chains {
+    uint32_t *first;
+    uint32_t *next;
+};
+
+static uint32_t chain_of(const struct archive *archive, const char *name)
+{
+    uint64_t hash = (uintptr_t)archive;
+    for (; *name; name++)
+        hash = (hash ^ (uint8_t)(*name | ('a' - 'A'))) * FNV_PRIME;
+    return (uint32_t)((hash >> 16) % (archive->entry_count + 1U));
+}
+
+static int chain_names(const struct archive *archive, struct arena *arena, const void **out,
+                       struct error *error)
+{
+    struct name_chains chains = {arena_alloc(arena, archive->entry_count + 1U, sizeof(uint32_t)),
+                                 arena_alloc(arena, archive->entry_count + 1U, sizeof(uint32_t))};
+    if (!chains.first || !chains.next || !(*out = arena_copy(arena, &chains, sizeof chains)))
+        return fail_memory(error);
+    for (uint32_t number = archive->entry_count; number > 0; number--) {
+        uint32_t *first = &chains.first[chain_of(archive, archive->entries[number - 1]->name)];
+        chains.next[number] = *first;
+        *first = number;
+    }
+    return 0;
+}
+
 static int check_name(const struct archive *archive, struct codepage *codepage,
                       const struct entry *entry, struct edit *edit, struct error *error)
 {
@@ -34,8 +65,14 @@ static int check_name(const struct archive *archive, struct codepage *codepage,
     if (size > WT_NAME_BYTES)
         return fail(error, ENAMETOOLONG, "the name takes %zu bytes, but a package has room for %d",
                     size, WT_NAME_BYTES);
-    for (uint32_t index = 0; index < archive->entry_count; index++) {
-        const struct entry *other = archive->entries[index];
+    const void *derived = NULL;
+    int status = archive_derived(archive, chain_names, &derived, error);
+    if (status)
+        return status;
+    const struct name_chains *chains = derived;
+    for (uint32_t number = chains->first[chain_of(archive, entry->name)]; number > 0;
+         number = chains->next[number]) {
+        const struct entry *other = archive->entries[number - 1];
         if (other->id != entry->id && same_name(codepage, other->name, entry->name))
             return fail(error, EEXIST, "entry %u has that name already, if case is ignored",
                         other->id);

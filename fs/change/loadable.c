@@ -117,18 +117,17 @@ static int check_view(const struct archive *before, const struct archive *archiv
     return status;
 }
 
-static bool is_among(const void *context, uint32_t id)
-{
-    const suspect_list *suspects = context;
-    struct suspect wanted = {.id = id};
-    return bsearch(&wanted, suspects->at, suspects->count, sizeof wanted, compare_suspects);
-}
-
 /* Listing views may read the start of every entry. */
 static const struct archive *narrow(const struct archive *archive, const suspect_list *suspects)
 {
-    return archive->format->has_separate_views ? archive_select(archive, is_among, suspects)
-                                               : archive_get(archive);
+    if (!archive->format->has_separate_views)
+        return archive_get(archive);
+    uint32_t *ids = calloc(suspects->count, sizeof *ids);
+    for (size_t i = 0; ids && i < suspects->count; i++)
+        ids[i] = suspects->at[i].id;
+    const struct archive *part = ids ? archive_select(archive, ids, suspects->count) : NULL;
+    free(ids);
+    return part;
 }
 
 int loadable_check_views(struct change *changes, size_t count, struct error *error)

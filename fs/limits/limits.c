@@ -17,7 +17,8 @@ struct limit {
 static void forget(struct weighed *weighed)
 {
     archive_put(weighed->archive);
-    demands_destroy(&weighed->demands);
+    if (!weighed->is_in_use)
+        demands_destroy(&weighed->demands);
     *weighed = (struct weighed){0};
 }
 
@@ -301,9 +302,11 @@ static int judge_excess(struct scales *scales, const struct limit *limit, uint64
 {
     const struct demand *demand = limit->demand;
     uint64_t total = total_at(limit, MOMENT_NEXT);
-    uint64_t bound = max_u64(ceiling, total_at(limit, MOMENT_ORIGINAL));
+    uint64_t bound = ceiling;
     if (!scales->only_checks && !scales->renews_room)
         bound = max_u64(bound, total_at(limit, MOMENT_ON_DISK));
+    if (total > bound)
+        bound = max_u64(bound, total_at(limit, MOMENT_ORIGINAL));
     excess->verdict = total <= bound ? VERDICT_AS_IT_WAS : VERDICT_REFUSED;
     bound = total <= bound ? ceiling : bound;
 
@@ -385,14 +388,13 @@ static bool is_weighed_for(const struct limit *limit, const struct party *party)
     return false;
 }
 
-/* The demands are listed anew, since making room changes the party's. */
+/* Making room gives the party other demands meanwhile. */
 static int weigh_party(struct scales *scales, struct party *party, struct error *error)
 {
-    const struct weighed *next = &party->at[MOMENT_NEXT];
-    struct demands demands = {0};
+    struct weighed *next = &party->at[MOMENT_NEXT];
     int status = require_demands(party, MOMENT_NEXT, error);
-    if (status == 0 && next->demands.all.count > 0)
-        status = list_demands(party, MOMENT_NEXT, next->archive, &demands, error);
+    struct demands demands = next->demands;
+    next->is_in_use = true;
     for (size_t i = 0; status == 0 && i < demands.all.count; i++) {
         struct limit limit = {.demand = &demands.all.at[i]};
         if (!list_members(scales, party, &limit))
@@ -401,7 +403,9 @@ static int weigh_party(struct scales *scales, struct party *party, struct error 
             status = weigh_limit(scales, &limit, party, error);
         free(limit.members.at);
     }
-    demands_destroy(&demands);
+    if (!next->is_in_use)
+        demands_destroy(&demands);
+    next->is_in_use = false;
     return status;
 }
 

@@ -35,6 +35,7 @@ struct party {
         struct demands demands;
         bool is_opened;
         bool is_listed;
+        bool is_in_use; /* so whoever goes through the demands is to destroy them if they lapse */
     } at[MOMENT_COUNT];
 };
 

@@ -181,6 +181,10 @@ int journal_write_entries(json_t *record, const struct archive *before, const st
     int status = 0;
     uint32_t next = 0;
     for (uint32_t i = 0; status == 0 && i < before->entry_count + after->entry_count; i++) {
+        for (; i < before->entry_count && next < after->entry_count &&
+               before->entries[i] == after->entries[next];
+             i++)
+            next++;
         const struct entry *was = i < before->entry_count ? before->entries[i] : NULL;
         const struct entry *entry = next < after->entry_count ? after->entries[next] : NULL;
         bool is_removed = was && (!entry || entry->id != was->id);

@@ -97,6 +97,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("game", nargs="?", type=Path, metavar="GAME_FOLDER", help="Master of Magic; never changed")
     add("--disciples", type=Path, metavar="FILE", help="a .ff with 800x600 frames; never changed")
     add("--against", type=Path, metavar="PROGRAM", help="compare times with another build of relicfs")
+    add("--later", action="store_true", help="time edits as later versions, which copy no original")
     add("--only", metavar="JOB,...", help="run just these jobs")
     add("--runs", type=int, metavar="N", help=f"repeat N times (default: {RUNS_BY_DEFAULT})")
     add("--list", action="store_true", help="list the jobs")
@@ -170,11 +171,12 @@ def main() -> int:
     for number in signal.SIGTERM, signal.SIGHUP:
         signal.signal(number, signal.default_int_handler)
     named = arguments.game, arguments.disciples, arguments.against
-    paths = (path and path.resolve() for path in named)
+    game, disciples_file, other_build = (path and path.resolve() for path in named)
     try:
         machine.prepare()
         with workspace.opened(arguments.work.resolve() / "relicfs-bench") as work:
-            succeeded = _run_sections(Bench(work, arguments.runs, *paths), arguments.only)
+            bench = Bench(work, arguments.runs, game, disciples_file, other_build, arguments.later)
+            succeeded = _run_sections(bench, arguments.only)
     except (Failure, OSError) as failure:
         print(f"scripts/bench: {failure}", file=sys.stderr)
         return 1

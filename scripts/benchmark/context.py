@@ -1,6 +1,7 @@
 """What every job is given: named inputs, and ways to time relicfs on them."""
 
 import json
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,6 +56,7 @@ class Bench:
     game_folder: Path | None
     disciples_file: Path | None
     other_build: Path | None
+    is_later: bool
     full_extracts: dict[Source, Usage] = field(default_factory=dict)
 
     def fixture(self, name: str) -> Source:
@@ -91,6 +93,14 @@ class Bench:
                 return watch.seconds()
 
         return trial
+
+    def copy_to_edit(self, source: Path, edit: Callable[[Path], object]) -> Path:
+        """For a later version, the edit is made and reverted once, off the clock."""
+        copy = self.work.copy(source)
+        if self.is_later:
+            edit(copy)
+            run(RELICFS, "revert", copy)
+        return copy
 
     def extract(self, source: Path, views: str) -> Path:
         """Off the clock; in place of the previous one."""

@@ -21,7 +21,7 @@ Edit = Callable[[Path], float]
 
 def _time_edit(bench: Bench, source: Source, edit: Edit, changed: list[Path]) -> Timing:
     """Also proves that each of the changed files reads differently afterwards."""
-    timing = bench.time(lambda: edit(bench.work.copy(source.path)))
+    timing = bench.time(lambda: edit(bench.copy_to_edit(source.path, edit)))
     with bench.mount(source.path) as mount:
         before = [(mount.point / name).read_bytes() for name in changed]
     with bench.mount(bench.work.scratch / "copy" / source.path.name) as mount:

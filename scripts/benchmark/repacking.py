@@ -158,8 +158,7 @@ def _copy_in(bench: Bench, job: str, source: Path, names: list[str]) -> Comparis
         _write_noise(mod / name, COPIED_FILE_BYTES)
     repack_counts: list[int] = []
 
-    def trial() -> float:
-        archive = bench.work.copy(source)
+    def edit(archive: Path) -> float:
         watch = Stopwatch()
         with _renames_into(archive.parent) as events, bench.mount(archive, writable=True) as mount:
             shell('cp "$1"/* raw/; "$2" commit .', mount.point, mod, RELICFS)
@@ -169,7 +168,7 @@ def _copy_in(bench: Bench, job: str, source: Path, names: list[str]) -> Comparis
         require(repack_counts[-1] > 0, "no repack was seen")
         return seconds
 
-    timing = bench.time(trial)
+    timing = bench.time(lambda: edit(bench.copy_to_edit(source, edit)))
     count = max(repack_counts)
     verdict = Verdict(f"repacks: {count}", f"at most {FEW_REPACKS}", count <= FEW_REPACKS)
     return Comparison(job, timing, "", verdict)
