@@ -22,16 +22,34 @@ struct path path_printf(const char *format, ...)
     return path;
 }
 
+/* Paths are made by the hundred thousand, and printf would take several times as long. */
+static void append(struct path *path, size_t at, const char *text, size_t length)
+{
+    if (at + length < sizeof path->text) {
+        memcpy(path->text + at, text, length);
+        path->text[at + length] = '\0';
+    } else {
+        path->text[0] = '\0';
+    }
+}
+
 struct path path_join(const char *folder, const char *name)
 {
-    bool needs_slash = *folder && *name && strcmp(folder, "/") != 0;
-    return path_printf("%s%s%s", folder, needs_slash ? "/" : "", name);
+    struct path path;
+    size_t length = strlen(folder);
+    append(&path, 0, folder, length);
+    if (*folder && *name && strcmp(folder, "/") != 0)
+        append(&path, length++, "/", 1);
+    append(&path, length, name, strlen(name));
+    return path;
 }
 
 struct path path_folder(const char *path)
 {
     const char *slash = strrchr(path, '/');
-    return path_printf("%.*s", slash ? (int)(slash - path) + (slash == path) : 0, path);
+    struct path folder;
+append(&folder, 0, path, slash ? (size_t)(slash - path) + (slash == path) : 0);
+return folder;
 }
 
 const char *path_name(const char *path)
@@ -42,7 +60,7 @@ const char *path_name(const char *path)
 
 struct path path_fold_case(const char *path)
 {
-    struct path folded = path_printf("%s", path);
+    struct path folded = path_join(path, "");
     for (char *letter = folded.text; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);
     return folded;

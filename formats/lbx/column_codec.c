@@ -196,24 +196,36 @@ static inline bool takes_a_run(const struct cell *cell, bool runs)
 
 /* The shortest path, from the bottom up. What is left to draw never costs more for starting lower,
  * so of all the runs from a pixel only the longest needs trying. */
-static inline int32_t plan_strip(struct strip strip, bool runs)
+static inline void plan_cell(struct cell *cell, bool runs)
 {
-    for (struct cell *cell = strip.cells + strip.end; cell-- > strip.cells + strip.top;) {
-        if (runs) {
-            bool goes_on = ((cell->pixel ^ cell[1].pixel) & ~LBX_OPTIONAL) == 0;
-            cell->same = (uint16_t)(goes_on ? least(cell[1].same + 1, RUN_PIXELS_MAX) : 1);
-        }
-        if (cell->pixel == CANVAS_UNDRAWN)
-            cell->drawing = IMPOSSIBLE;
-        else if (takes_a_run(cell, runs))
-            cell->drawing = RUN_BYTES + cell[cell->same].open;
-        else
-            cell->drawing = 1 + cell[1].open;
-        cell->closed = least(PACKET_HEADER_BYTES + cell->drawing,
-                             lbx_must_draw(cell->pixel) ? IMPOSSIBLE : cell[1].closed);
-        cell->open = least(cell->drawing, cell->closed);
+    if (runs) {
+        bool goes_on = ((cell->pixel ^ cell[1].pixel) & ~LBX_OPTIONAL) == 0;
+        cell->same = (uint16_t)(goes_on ? least(cell[1].same + 1, RUN_PIXELS_MAX) : 1);
     }
-    return strip.cells[strip.top].closed;
+    if (cell->pixel == CANVAS_UNDRAWN)
+        cell->drawing = IMPOSSIBLE;
+    else if (takes_a_run(cell, runs))
+        cell->drawing = RUN_BYTES + cell[cell->same].open;
+    else
+        cell->drawing = 1 + cell[1].open;
+    cell->closed = least(PACKET_HEADER_BYTES + cell->drawing,
+                         lbx_must_draw(cell->pixel) ? IMPOSSIBLE : cell[1].closed);
+    cell->open = least(cell->drawing, cell->closed);
+}
+
+/* Plans it without runs, and in `spare` with them: each step waits for the last, so two plans take little longer than one.
+ * Returns whether runs make it shorter, and then gives the strip that plan. */
+static bool plan_strip(struct strip *strip, struct cell *spare)
+{
+    spare[strip->end] = strip->cells[strip->end];
+    for (size_t y = strip->end; y-- > strip->top;) {
+        spare[y].pixel = strip->cells[y].pixel;
+        plan_cell(&strip->cells[y], false);
+        plan_cell(&spare[y], true);
+    }
+    bool runs = spare[strip->top].closed < strip->cells[strip->top].closed;
+    strip->cells = runs ? spare : strip->cells;
+    return runs;
 }
 
 /* A column's packets. A size past COLUMN_BYTES_MAX means that they cannot be stored. */
@@ -255,17 +267,14 @@ static void pack_strip(struct strip strip, bool runs, struct packets *out)
     }
 }
 
-static bool add_column(struct strip strip, struct buffer *out)
+static bool add_column(struct strip strip, struct cell *spare, struct buffer *out)
 {
     /* A column of length 0 leaves the game on a black screen. */
     if (strip.end == 0) {
         buffer_add_u8(out, COLUMN_EMPTY);
         return true;
     }
-    int32_t plain_bytes = plan_strip(strip, false);
-    bool runs = plan_strip(strip, true) < plain_bytes;
-    if (!runs)
-        plan_strip(strip, false);
+    bool runs = plan_strip(&strip, spare);
     struct packets packets;
     pack_strip(strip, runs, &packets);
     if (packets.size > COLUMN_BYTES_MAX)
@@ -280,12 +289,12 @@ static int encode_columns(const struct lbx_frame_change *change, struct buffer *
                           struct error *error)
 {
     const struct canvas *canvas = change->drawn;
-    struct cell *cells = malloc((canvas->height + (size_t)1) * sizeof *cells);
+    struct cell *cells = malloc(2 * (canvas->height + (size_t)1) * sizeof *cells);
     if (!cells)
         return fail_memory(error);
     buffer_add_u8(out, change->is_whole);
     uint32_t x = 0;
-    while (x < canvas->width && add_column(load_strip(canvas, x, cells), out))
+    while (x < canvas->width && add_column(load_strip(canvas, x, cells), cells + canvas->height + 1, out))
         x++;
     free(cells);
     if (x < canvas->width)

@@ -32,13 +32,21 @@ static void learn_fingerprint(void *context, size_t number)
         fingerprint_now(selecting->archive, node);
 }
 
+static bool has_pictures(const struct folder_archive *archive)
+{
+    for (size_t i = 0; i < archive->files.count; i++)
+        if (view_of_path(archive->files.at[i]->path) == VIEW_IMAGES)
+            return true;
+    return false;
+}
+
 static int open_archive(struct selecting *selecting, struct error *error)
 {
     int status = volume_archive(selecting->files->volume, &selecting->archive, error);
     if (status == 0)
         status = volume_inspect(selecting->files->volume, error);
-    if (status == 0)
-        threads_each(selecting->files->files.count, learn_fingerprint, selecting);
+    if (status == 0 && has_pictures(selecting->files))
+threads_each(selecting->files->files.count, learn_fingerprint, selecting);
     return status;
 }
 
