@@ -48,8 +48,8 @@ struct path path_folder(const char *path)
 {
     const char *slash = strrchr(path, '/');
     struct path folder;
-append(&folder, 0, path, slash ? (size_t)(slash - path) + (slash == path) : 0);
-return folder;
+    append(&folder, 0, path, slash ? (size_t)(slash - path) + (slash == path) : 0);
+    return folder;
 }
 
 const char *path_name(const char *path)

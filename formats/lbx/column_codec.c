@@ -213,8 +213,9 @@ static inline void plan_cell(struct cell *cell, bool runs)
     cell->open = least(cell->drawing, cell->closed);
 }
 
-/* Plans it without runs, and in `spare` with them: each step waits for the last, so two plans take little longer than one.
- * Returns whether runs make it shorter, and then gives the strip that plan. */
+/* Plans it without runs, and in `spare` with them: each step waits for the last, so two plans take
+ * little longer than one. Returns whether runs make it shorter, and then gives the strip that plan.
+ */
 static bool plan_strip(struct strip *strip, struct cell *spare)
 {
     spare[strip->end] = strip->cells[strip->end];
@@ -294,7 +295,8 @@ static int encode_columns(const struct lbx_frame_change *change, struct buffer *
         return fail_memory(error);
     buffer_add_u8(out, change->is_whole);
     uint32_t x = 0;
-    while (x < canvas->width && add_column(load_strip(canvas, x, cells), cells + canvas->height + 1, out))
+    while (x < canvas->width &&
+           add_column(load_strip(canvas, x, cells), cells + canvas->height + 1, out))
         x++;
     free(cells);
     if (x < canvas->width)

@@ -89,17 +89,36 @@ static int open_lines(const struct archive *archive, const struct item *item, st
     return status;
 }
 
-/* Writes no more than the old or the new string covers; stale bytes behind them stay. */
-static void patch_records(struct lines *lines)
+/* Writes no more than the old or the new string covers; stale bytes behind them stay. Returns the
+ * part of the entry that it has touched. */
+static struct bytes patch_records(struct lines *lines)
 {
+    size_t start = lines->entry.size;
+    size_t end = 0;
     for (size_t i = 0; i < lines_count(lines); i++) {
         const struct line *line = lines_at(lines, i);
         if (!line->changes)
             continue;
-        uint8_t *field = lines->entry.at + (line->stored.at - lines->entry.at);
-        memset(field, 0, max_u64(line->stored.size, line->wanted.size + 1));
-        memcpy(field, line->wanted.at, line->wanted.size);
+        size_t at = (size_t)(line->stored.at - lines->entry.at);
+        size_t size = max_u64(line->stored.size, line->wanted.size + 1);
+        memset(lines->entry.at + at, 0, size);
+        memcpy(lines->entry.at + at, line->wanted.at, line->wanted.size);
+        start = min_u64(start, at);
+        end = max_u64(end, at + size);
     }
+    return (struct bytes){lines->entry.at + start, end - min_u64(start, end)};
+}
+
+/* Help has megabytes, of which the journal and the history thus keep only what is touched. */
+static int put_patched(struct entry entry, size_t at, struct bytes patch, struct edit *edit,
+                       struct error *error)
+{
+    struct rope rope = {.arena = &edit->arena};
+    rope_add_data(&rope, data_slice(entry.data, 0, at));
+    rope_add_bytes(&rope, patch.at, patch.size);
+    rope_add_data(&rope, data_slice(entry.data, rope.size, entry.data.size - rope.size));
+    int status = rope_finish(&rope, &entry.data, error);
+    return status ? status : edit_put(edit, &entry, error);
 }
 
 /* The bytes that the wanted strings take up, with their NULs. */
@@ -197,12 +216,12 @@ static int store(const struct archive *archive, const struct item *item, struct 
     const struct text_layout *layout = lbx_text_layout(item->selector);
     const struct entry *entry = item_entry(archive, item);
     if (!is_packed(layout)) {
-        patch_records(lines);
+        struct bytes patch = patch_records(lines);
         if (!lbx_text_stays_recognised(item->selector, buffer_bytes(&lines->entry)))
             return fail(error, EINVAL,
                         "this table is known as text only because most of its strings hold a word "
                         "of three letters; keep it so, or edit the entry in raw/");
-        return edit_put_bytes(edit, entry, buffer_bytes(&lines->entry), error);
+        return put_patched(*entry, (size_t)(patch.at - lines->entry.at), patch, edit, error);
     }
     struct buffer packed = {0};
     int status = repack_strings(lines, layout, &packed, error);

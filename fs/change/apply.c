@@ -491,17 +491,17 @@ static int put_pictures(struct batch *batch, struct error *error)
     if (batch->changes.count < 2)
         return 0;
     struct round *round = malloc(sizeof *round);
-if (!round)
-return fail_memory(error);
-round->count = 0;
-uint64_t bytes = 0;
-int status = 0;
+    if (!round)
+        return fail_memory(error);
+    round->count = 0;
+    uint64_t bytes = 0;
+    int status = 0;
     for (size_t i = 0; status == 0 && i < batch->changes.count; i++) {
         struct change *change = &batch->changes.at[i];
         if (!has_content(change) || !change_joiner(change))
             continue;
         round->parts[round->count] = (struct edit){0};
-round->changes[round->count++] = change;
+        round->changes[round->count++] = change;
         for (size_t j = 0; j < change->file_count; j++)
             bytes += change->files[j].content.size;
         if (round->count < ROUND_CHANGES_MAX && bytes < ROUND_BYTES_MAX)

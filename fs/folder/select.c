@@ -46,7 +46,7 @@ static int open_archive(struct selecting *selecting, struct error *error)
     if (status == 0)
         status = volume_inspect(selecting->files->volume, error);
     if (status == 0 && has_pictures(selecting->files))
-threads_each(selecting->files->files.count, learn_fingerprint, selecting);
+        threads_each(selecting->files->files.count, learn_fingerprint, selecting);
     return status;
 }
 
