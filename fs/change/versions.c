@@ -270,34 +270,60 @@ static bool is_rewritten_loose_file(struct editor *editor, size_t undoable)
            !volume_is_archive(editor_volume(editor));
 }
 
-static void undo(struct editors editors, size_t number, bool is_whole_game,
-                 struct messages *messages)
+static timeline timeline_of(struct editors editors, struct buffer *complaints)
 {
     timeline times = {0};
+    for (size_t i = 0; i < editors.count; i++)
+        complaints->failed |= !timeline_add(&times, editor_history(editors.at[i]));
+    timeline_finish(&times);
+    return times;
+}
+
+static void go_back(struct editors editors, version_chooser *choose, uint64_t time,
+                    bool is_whole_game, const char *news, struct messages *messages)
+{
+    struct repack repack = {BY_UNDO, choose == choose_before, is_whole_game, NULL};
+    if (!messages->complaints.failed &&
+        versions_return(editors, choose, &time, repack, news, messages) == 0)
+        buffer_printf(&messages->news, "all %s already\n", news);
+}
+
+static void undo_latest(struct editors editors, bool is_whole_game, struct messages *messages)
+{
+    if (!versions_clear_way(editors, messages))
+        return;
+    timeline times = timeline_of(editors, &messages->complaints);
     uint64_t time = 0;
     for (size_t i = 0; i < editors.count; i++) {
         const struct history *history = editor_history(editors.at[i]);
         size_t undoable = history_undoable(history);
-        messages->complaints.failed |= !timeline_add(&times, history);
         if (undoable != NO_VERSION &&
             !(is_whole_game && is_rewritten_loose_file(editors.at[i], undoable)))
             time = max_u64(time, history->versions.at[undoable].time);
     }
-    timeline_finish(&times);
-    bool takes_back = number == NO_VERSION;
-    if (takes_back ? time == 0 : number > times.count) {
-        buffer_printf(&messages->complaints, "there is no %s; `relicfs log` lists the versions\n",
-                      takes_back ? "version left to take back" : "such version");
-    } else if (!messages->complaints.failed) {
-        struct path news = takes_back ? path_printf("is as it was before version %zu",
-                                                    timeline_number(&times, time))
-                                      : path_printf("is as it was in version %zu", number);
-        time = takes_back ? time : number > 0 ? times.at[number - 1] : 0;
-        if (versions_return(editors, takes_back ? choose_before : choose_at, &time,
-                            (struct repack){BY_UNDO, takes_back, is_whole_game, NULL}, news.text,
-                            messages) == 0)
-            buffer_printf(&messages->news, "all %s already\n", news.text);
-    }
+    struct path news =
+        path_printf("is as it was before version %zu", timeline_number(&times, time));
+    if (time == 0)
+        buffer_add_text(
+            &messages->complaints,
+            "there is no version left to take back; `relicfs log` lists the versions\n");
+    else
+        go_back(editors, choose_before, time, is_whole_game, news.text, messages);
+    free(times.at);
+}
+
+/* The number is looked up first, so that a mistyped one commits nothing. */
+static void undo_to(struct editors editors, size_t number, bool is_whole_game,
+                    struct messages *messages)
+{
+    timeline times = timeline_of(editors, &messages->complaints);
+    struct path news = path_printf("is as it was in version %zu", number);
+    if (number > times.count)
+        buffer_add_text(&messages->complaints,
+                        "there is no such version; `relicfs log` lists the versions\n");
+    else if (versions_clear_way(editors, messages))
+        go_back(editors, choose_at, number > 0 ? times.at[number - 1] : 0, is_whole_game, news.text,
+                messages);
     free(times.at);
 }
 
@@ -305,7 +331,9 @@ void versions_undo(struct editing *editing, struct source *top, size_t number,
                    struct messages *messages)
 {
     struct editors editors = editing_open_below(editing, top, "not undone", &messages->complaints);
-    if (messages->complaints.size == 0 && versions_clear_way(editors, messages))
-        undo(editors, number, top->is_folder, messages);
+    if (messages->complaints.size == 0 && number == NO_VERSION)
+        undo_latest(editors, top->is_folder, messages);
+    else if (messages->complaints.size == 0)
+        undo_to(editors, number, top->is_folder, messages);
     free(editors.at);
 }

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from driver import files_under, pixels, relicfs, run
 from editing import as_png, read_wt, repainted, rows, save, wait_until, write_wt
+from texts import stored_strings, write_strings
 from versions import (DUPLICATES, ENTRIES, FOREIGN, ICON, STILL, TABLE, TEXT, UNIT_COLUMNS, UNITS, WALK, archives,
                       as_csv, extracted, flat, lines_with, log, makers, new_mod, read_dbf, set_cell, set_string,
                       state_of, strings, write_dbf, write_wt_game)
@@ -120,6 +121,15 @@ def test_undo_to_a_version_that_is_not_there(number, statuses, package):
     result = relicfs("undo", "--to", number, package, status=None)
     assert result.returncode in statuses and result.stderr
     assert package.read_bytes() == edited and makers(package) == ["original", "pack"]
+
+
+def test_undo_to_a_version_that_is_not_there_commits_nothing(mount, package):
+    _, edited = edit(package, b"edited")
+    mounted = mount(package, "-w")
+    (mounted / "raw/b.dat").unlink()
+    assert "no such version" in relicfs("undo", "--to", 2, mounted.point, status=1).stderr
+    assert package.read_bytes() == edited and makers(package) == ["original", "pack"]
+    assert not (mounted / "raw/b.dat").exists()
 
 
 def test_versions_are_numbered_within_the_path(packages):
@@ -322,6 +332,23 @@ def test_every_version_comes_back_byte_for_byte(name, fixture_set, mount):
     for number in range(len(versions) - 1, 0, -1):
         relicfs("undo", "--to", number, archive)
         assert archive.read_bytes() == versions[number]
+
+
+def test_a_version_of_one_string_keeps_little_of_its_table(tmp_path, mount):
+    texts = [f"String number {number}" for number in range(3000)]
+    archive = write_strings(tmp_path / "BIG.LBX", texts)
+    tree, versions = mount(archive, "-w"), [archive.read_bytes()]
+    for number, text in (0, "A longer first string"), (2999, "Last"), (1500, "Middle"), (1500, "Middle again"):
+        texts[number] = text
+        set_string(next((tree / "text").glob("*.txt")), number, text)
+        tree.commit()
+        assert stored_strings(archive) == [text.encode() for text in texts]
+        versions.append(archive.read_bytes())
+    tree.unmount()
+    assert (state_of(archive) / "history").stat().st_size < len(versions[0]) / 20
+    for number, content in enumerate(versions):
+        relicfs("undo", "--to", number, archive)
+        assert archive.read_bytes() == content
 
 
 def test_a_version_costs_about_the_bytes_that_changed(tmp_path, mount):
