@@ -4,16 +4,9 @@
 #include "fs/change/judge.h"
 #include "fs/change/loadable.h"
 #include "fs/change/put.h"
+#include "fs/change/stage.h"
 #include "fs/change/whole.h"
 #include "fs/system/threads.h"
-
-/* Rehearsing costs as much as opening the archive. That is next to nothing with few entries, and
- * worth it when the archive nears what 32-bit offsets can hold. */
-#define REHEARSED_ENTRIES_MAX 512
-#define REHEARSED_BYTES_MIN (1024 * MEBIBYTE)
-
-/* An animation may have something to say of each of its frames. */
-#define REMARK_BYTES_MAX 400
 
 /* How much is imported side by side before it is staged. An archive's bytes may depend on this, and
  * so it must not on the machine. */
@@ -27,77 +20,6 @@ struct share {
     struct change *changes;
     struct change *end;
 };
-
-int archive_rehearse(const struct archive *archive, struct error *error)
-{
-    struct arena arena = {0};
-    struct data file = {0};
-    const struct archive *reopened = NULL;
-    int status = archive_repack(archive, &arena, &file, error);
-    if (status == 0)
-        status = archive_reopen(archive, file, &reopened, error);
-    archive_put(reopened);
-    arena_destroy(&arena);
-    return status;
-}
-
-static bool is_worth_rehearsing(const struct archive *archive, const struct edit *edit)
-{
-    uint64_t size = 0;
-    for (uint32_t i = 0; i < archive->entry_count; i++)
-        size += archive->entries[i]->data.size;
-    return archive->entry_count <= REHEARSED_ENTRIES_MAX + edit->change_count ||
-           size >= REHEARSED_BYTES_MIN;
-}
-
-static int stage_entries(const struct batch *batch, struct editor *editor, struct edit *edit,
-                         struct error *error)
-{
-    const struct archive *before = archive_get(editor_archive(editor));
-    int status = editor_stage_edit(editor, edit, error);
-    /* Only the limit on entries is the edit's own fault. */
-    if (status != 0 && before->entry_count + edit->change_count <= LIMIT_ENTRIES)
-        status = -EIO;
-    if (status == 0 && edit->change_count > 0 && batch->rehearses &&
-        is_worth_rehearsing(editor_archive(editor), edit))
-        status = archive_rehearse(editor_archive(editor), error);
-    if (status != 0)
-        editor_stage_archive(editor, before);
-    archive_put(before);
-    return status;
-}
-
-/* `node` is what is edited, in the archive before the edit; NULL for what is new. */
-static void note_taken(struct change *change, const struct archive *archive,
-                       const struct catalog_node *node, struct edit *edit)
-{
-    const char *notes = buffer_text(&edit->notes);
-    change->outcome = OUTCOME_TAKEN;
-    if (change->remark.size < REMARK_BYTES_MAX && !strstr(buffer_text(&change->remark), notes))
-        change_say(&change->remark, notes);
-    change_say(&change->warning, buffer_text(&edit->warning));
-    struct path path = node ? path_of_node(node) : path_join(change->path, "");
-    struct path key = node ? key_of_node(archive, node) : path;
-    while (!node && strlen(key.text) < sizeof key.text - 1 && keys_find(change->start, key.text))
-        key = path_printf("%s'", key.text);
-    struct path entry = node && node->item ? key_of_raw_file(archive, node->item) : key;
-    editor_stage_step(change->editor, key.text, path_name(entry.text), path.text);
-    if (change->old_path && strcmp(change->key ? change->key : "", key.text) == 0)
-        editor_stage_step(change->editor, key.text, path_name(entry.text), change->path);
-}
-
-static int stage_edit(struct batch *batch, struct change *change, const struct catalog_node *node,
-                      struct edit *edit, struct error *error)
-{
-    const struct archive *archive = archive_get(editor_archive(change->editor));
-    int status = edit_drop_idle_changes(edit, archive, error);
-    if (status == 0)
-        status = stage_entries(batch, change->editor, edit, error);
-    if (status == 0 && edit->change_count > 0)
-        note_taken(change, archive, node, edit);
-    archive_put(archive);
-    return status;
-}
 
 /* Returns the status only if it is the machine's. */
 static int conclude(const struct batch *batch, struct change *change, int status,
@@ -137,7 +59,7 @@ static int put_content(struct share share, struct change *change, struct error *
 {
     if (share.batch->progress)
         share.batch->progress(change->label, (size_t)(change - share.batch->changes.at));
-    int status = change_put_content(share.batch, change, stage_edit, error);
+    int status = change_put_content(share.batch, change, error);
     /* A frame of another size needs its whole folder. */
     if (status == -EAGAIN && !share.batch->may_wait)
         status = -EINVAL;
@@ -289,7 +211,7 @@ static int remove_files(struct share share, enum removal_turn turn, struct error
         if (status == 0 && turn == REMOVE_ASSEMBLED)
             status = stage_entries(share.batch, share.editor, &edit, error);
         if (status == 0)
-            note_taken(change, change->start, change->was, &edit);
+            stage_note_taken(change, change->start, change->was, &edit);
         if (turn == REMOVE_ASSEMBLED)
             edit_destroy(&edit);
         status = conclude(share.batch, change, status, error);
@@ -317,7 +239,7 @@ static int rename_file(struct batch *batch, struct change *change, struct error 
     /* A duplicate that only loses its ~ID changes no entry. */
     if (status == 0 && edit.change_count == 0 &&
         (status = archive_apply(archive, &edit, &renamed, error)) == 0) {
-        note_taken(change, archive, node, &edit);
+        stage_note_taken(change, archive, node, &edit);
         editor_stage_archive(change->editor, renamed);
     }
     archive_put(renamed);
@@ -366,7 +288,7 @@ static void join(struct change *change, struct edit *together, struct map *names
         map_add(names, path_fold_case(entry->name).text) &&
         (node ? keys_rename(archive, node, name, together, &ignored) == 0
               : add_new_entry(together, *entry)))
-        note_taken(change, archive, node, &edit);
+        stage_note_taken(change, archive, node, &edit);
     edit_destroy(&edit);
 }
 
@@ -463,7 +385,7 @@ static int stage_parts(struct batch *batch, struct change **changes, struct edit
         if (status != 0)
             changes[i]->is_put = false;
         else if (!is_empty(&parts[i]))
-            note_taken(changes[i], changes[i]->start, changes[i]->was, &parts[i]);
+            stage_note_taken(changes[i], changes[i]->start, changes[i]->was, &parts[i]);
     }
     edit_destroy(&joined);
     return status_blames_machine(status) ? conclude(batch, changes[0], status, error) : 0;

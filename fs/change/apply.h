@@ -12,6 +12,3 @@ int changes_apply(struct batch *batch, struct error *error);
 
 /* The same for one change of entries that are encoded already. */
 int changes_apply_entries(struct editor *editor, struct edit *entries, struct error *error);
-
-/* Checks that an archive can be repacked and read back, without writing anything. */
-int archive_rehearse(const struct archive *archive, struct error *error);

@@ -5,6 +5,7 @@
 #include "formats/text/conflict.h"
 #include "formats/text/names.h"
 #include "fs/change/judge.h"
+#include "fs/change/stage.h"
 #include "fs/tree/page_clash.h"
 #include "fs/tree/text_page.h"
 
@@ -227,7 +228,7 @@ static int check_other_text(const struct batch *batch, struct change *change, co
 }
 
 static int import_file(struct batch *batch, struct change *change, const struct catalog_node *node,
-                       const struct changed_file *file, edit_stager *stage, struct error *error)
+                       const struct changed_file *file, struct error *error)
 {
     const char *base = file->base.text;
     struct merge merge = {.has_base = base != NULL,
@@ -259,7 +260,7 @@ static int import_file(struct batch *batch, struct change *change, const struct 
         status = note_codepage(change, node, file, &edit, edit.merge && !change->old_path,
                                keeps_page, error);
     if (status == 0)
-        status = stage(batch, change, node, &edit, error);
+        status = stage_edit(batch, change, node, &edit, error);
     edit_destroy(&edit);
     return status;
 }
@@ -379,8 +380,7 @@ int change_prepare(const struct change *change, struct edit *part, struct error 
                : -EAGAIN;
 }
 
-static int put_frames(struct batch *batch, struct change *change, edit_stager *stage,
-                      struct error *error)
+static int put_frames(struct batch *batch, struct change *change, struct error *error)
 {
     const struct catalog_node *node =
         change->was ? change_node(change)
@@ -394,31 +394,30 @@ static int put_frames(struct batch *batch, struct change *change, edit_stager *s
         status = set_frames(change, node, &edit, error);
     }
     if (status == 0)
-        status = stage(batch, change, node, &edit, error);
+        status = stage_edit(batch, change, node, &edit, error);
     edit_destroy(&edit);
     return status;
 }
 
 /* The name is looked up only if the format will not have it, since that lists a growing archive
  * once for each file. Another file of the batch may have made the entry, in any letter case. */
-static int make_file(struct batch *batch, struct change *change, edit_stager *stage,
-                     struct error *error)
+static int make_file(struct batch *batch, struct change *change, struct error *error)
 {
     struct edit edit = {0};
     int status = change_create(change, &edit, error);
     const struct catalog_node *node =
         status != 0 ? catalog_lookup(editor_archive(change->editor), change->path, true) : NULL;
     if (status == 0)
-        status = stage(batch, change, NULL, &edit, error);
+        status = stage_edit(batch, change, NULL, &edit, error);
     else if (node && !node->is_folder)
-        status = import_file(batch, change, node, change->files, stage, error);
+        status = import_file(batch, change, node, change->files, error);
     edit_destroy(&edit);
     return status;
 }
 
 /* It decides what the pixels mean, so it comes before them. An animation's is its first frame's. */
 static int put_attribute(struct batch *batch, struct change *change,
-                         const struct catalog_node *node, edit_stager *stage, struct error *error)
+                         const struct catalog_node *node, struct error *error)
 {
     const struct archive *archive = editor_archive(change->editor);
     const struct item *item = node->item;
@@ -431,14 +430,13 @@ static int put_attribute(struct batch *batch, struct change *change,
         (change->file_count == 0 || strcmp(buffer_text(&value), change->attribute) != 0))
         status = item->type->set_attribute(archive, item, change->attribute, &edit, error);
     if (status == 0)
-        status = stage(batch, change, node, &edit, error);
+        status = stage_edit(batch, change, node, &edit, error);
     edit_destroy(&edit);
     buffer_destroy(&value);
     return status;
 }
 
-int change_put_content(struct batch *batch, struct change *change, edit_stager *stage,
-                       struct error *error)
+int change_put_content(struct batch *batch, struct change *change, struct error *error)
 {
     bool puts = puts_content(change);
     if (!puts && !change->attribute)
@@ -447,11 +445,11 @@ int change_put_content(struct batch *batch, struct change *change, edit_stager *
     if (change->was && !node)
         return fail(error, EEXIST,
                     "another change removes the same entry; keep only one of the two");
-    int status = node && change->attribute ? put_attribute(batch, change, node, stage, error) : 0;
+    int status = node && change->attribute ? put_attribute(batch, change, node, error) : 0;
     if (status != 0 || !puts)
         return status;
     if (change->kind == CHANGE_FRAMES)
-        return put_frames(batch, change, stage, error);
-    return node ? import_file(batch, change, change_node(change), change->files, stage, error)
-                : make_file(batch, change, stage, error);
+        return put_frames(batch, change, error);
+    return node ? import_file(batch, change, change_node(change), change->files, error)
+                : make_file(batch, change, error);
 }

@@ -1,15 +1,10 @@
-/* Asking a format for the edit that gives a file or folder its content. Each edit is handed to
- * `stage` and then destroyed. */
+/* Asking a format for the edit that gives a file or folder its content. */
 #pragma once
 
 #include "fs/change/change.h"
 
-typedef int edit_stager(struct batch *batch, struct change *change, const struct catalog_node *node,
-                        struct edit *edit, struct error *error);
-
 /* Overwrites what the change is about, or makes it. EAGAIN for OUTCOME_WAITS. */
-int change_put_content(struct batch *batch, struct change *change, edit_stager *stage,
-                       struct error *error);
+int change_put_content(struct batch *batch, struct change *change, struct error *error);
 
 /* For a change that only makes or overwrites a picture, what joins it with others; or NULL. */
 edit_joiner *change_joiner(const struct change *change);

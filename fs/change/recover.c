@@ -4,6 +4,7 @@
 #include "formats/registry.h"
 #include "fs/change/apply.h"
 #include "fs/change/aside.h"
+#include "fs/change/stage.h"
 #include "fs/state/migrate.h"
 #include "fs/system/disk.h"
 
@@ -111,7 +112,7 @@ static bool fits_format(const struct archive *archive, const struct edit *edit)
     return true;
 }
 
-static int stage_entries(struct editor *editor, struct edit *edit, struct error *error)
+static int replay_entries(struct editor *editor, struct edit *edit, struct error *error)
 {
     const struct archive *archive = editor_archive(editor);
     const struct archive *held = NULL;
@@ -140,7 +141,7 @@ static int stage_save(struct editor *editor, const struct recovery *recovery, si
     struct edit edit = {0};
     int status = journal_read_entries(record, &recovery->journal, recovery->archive, &edit, error);
     if (status == 0 && edit.change_count > 0)
-        status = stage_entries(editor, &edit, error);
+        status = replay_entries(editor, &edit, error);
     edit_destroy(&edit);
     return status;
 }

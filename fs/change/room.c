@@ -23,7 +23,7 @@ static int add_editor(struct scales *scales, struct editor *editor, struct error
     return status;
 }
 
-static int stage_entries(struct editor *editor, struct edit *edit, struct error *error)
+static int move_room(struct editor *editor, struct edit *edit, struct error *error)
 {
     editor_extras(editor)->moves_room = true;
     return changes_apply_entries(editor, edit, error);
@@ -65,7 +65,7 @@ static int give_back(struct editing *editing, struct party *party, struct error 
     int status = original ? find_lent(party->at[MOMENT_NEXT].archive, original, &back, error) : 0;
     if (status == 0 && back.change_count > 0 &&
         editing_open(editing, party->volume, &editor, error) == 0 &&
-        (status = stage_entries(editor, &back, error)) == 0) {
+        (status = move_room(editor, &back, error)) == 0) {
         party_replace(party, editor_archive(editor));
         party->may_lend = true;
         party->role = party->role == ROLE_SHARER ? ROLE_REPAID : party->role;
@@ -101,7 +101,7 @@ static int stage_room(struct editing *editing, struct party *party, struct error
     if (status == 0 && party->role == ROLE_RETURNED)
         status = stage_original(editor, error);
     if (status == 0)
-        status = stage_entries(editor, &party->room, error);
+        status = move_room(editor, &party->room, error);
     return status == 0 ? 0
                        : fail_within(error, status, "cannot make room in %s", party->volume->label);
 }

@@ -1,6 +1,5 @@
 #include "fs/folder/job.h"
 
-#include "fs/folder/pack.h"
 #include "fs/system/disk.h"
 #include "fs/system/scratch.h"
 
@@ -110,21 +109,10 @@ static int run(struct running *running, struct messages *messages, struct error 
         status = open_folder(running, i, error);
     if (status == 0)
         status = open_target(running, error);
-    struct pack pack = {.editing = running->editing,
-                        .folders = running->folders,
-                        .folder_count = job->folder_count,
-                        .is_forced = job->is_forced,
-                        .lays_again = job->lays_again,
-                        .makes_archive = job->new_format,
-                        .progress = job->progress,
-                        .output = {*running->output.text ? running->output.text : NULL,
-                                   running->staging.folder.text, job->only_changes, job->removed}};
-    if (status == 0)
-        status = pack_run(&pack, messages, error);
-    job->packed_count = pack.packed_count;
-    job->removed_count = pack.removed_count;
-    job->loose_files = pack.loose_files;
-    return status;
+    struct output output = {*running->output.text ? running->output.text : NULL,
+                            running->staging.folder.text, job->only_changes, job->removed};
+    return status == 0 ? pack_run(job, running->editing, running->folders, output, messages, error)
+                       : status;
 }
 
 int pack_job_run(struct pack_job *job, struct messages *messages, struct error *error)

@@ -1,7 +1,7 @@
 #include "fs/folder/output.h"
 
-#include "fs/change/apply.h"
 #include "fs/change/room.h"
+#include "fs/change/stage.h"
 #include "fs/system/disk.h"
 #include "fs/tree/absent.h"
 

@@ -35,7 +35,10 @@ struct turn {
 };
 
 struct stack {
-    struct pack *pack;
+    struct pack_job *pack;
+    struct editing *editing;
+    const struct pack_folder *folders;
+    struct output output;
     struct game *game;
     struct turn *turns;
     json_t *names;
@@ -43,19 +46,19 @@ struct stack {
     struct batch *last_batch;
 };
 
-static int make_plan(const struct pack *pack, struct survey *survey, struct plan *plan,
+static int make_plan(const struct pack_job *pack, struct survey *survey, struct plan *plan,
                      struct error *error)
 {
     struct selection selection = {survey, pack->is_forced, 0, 0};
-    int status = pack->makes_archive ? 0 : misfit_check(survey, error);
+    int status = pack->new_format ? 0 : misfit_check(survey, error);
     for (size_t i = 0; status == 0 && i < survey->archives.count; i++) {
         status = select_files(&selection, survey->archives.at[i], error);
         if (status == 0)
             status = plan_archive(plan, survey, survey->archives.at[i], error);
     }
-    if (status == 0 && selection.placed_count == 0 && pack->makes_archive)
+    if (status == 0 && selection.placed_count == 0 && pack->new_format)
         status = fail(error, ENOENT, "%s has nothing to pack: files go under %s/", survey->folder,
-                      view_name(pack->makes_archive->view));
+                      view_name(pack->new_format->view));
     if (status == 0 && selection.placed_count == 0 && !survey->manifest->exists &&
         (!survey_has_loose_files(survey) || (selection.skipped_count > 0 && !survey->has_foothold)))
         status = misfit_refuse(survey, error);
@@ -121,9 +124,9 @@ static void tell_untold(struct problems *problems, const struct alike *alike)
                  buffer_text(&alike->first_untold->remark));
 }
 
-static void tell_outcomes(struct pack *pack, const struct batch *batch)
+static void tell_outcomes(struct pack_job *pack, struct problems *problems,
+                          const struct batch *batch)
 {
-    struct problems *problems = &editing_game(pack->editing)->problems;
     struct map remarks = {0};
     for (size_t i = 0; i < batch->changes.count; i++) {
         struct change *change = &batch->changes.at[i];
@@ -161,9 +164,9 @@ static int apply_plan(const struct stack *stack, const struct turn *turn, struct
         status = check_outcomes(stack, turn, &plan->batch, error);
     if (status == 0)
         status = overrides_name(&plan->batch, json_string_value(turn->title), error);
-    if (status == 0 && (plan->batch.is_followed || !stack->pack->output.path))
+    if (status == 0 && (plan->batch.is_followed || !stack->output.path))
         status = plan_deliver(plan, turn->name, turn->title, error);
-    struct editors editors = editing_editors(stack->pack->editing);
+    struct editors editors = editing_editors(stack->editing);
     for (size_t i = 0;
          plan->batch.is_followed && plan->batch.changes.count > 0 && i < editors.count; i++)
         if (editor_is_edited(editors.at[i]))
@@ -171,7 +174,7 @@ static int apply_plan(const struct stack *stack, const struct turn *turn, struct
     return status;
 }
 
-static int plan_part(const struct pack *pack, struct survey *survey, enum part part,
+static int plan_part(const struct pack_job *pack, struct survey *survey, enum part part,
                      struct plan *plan, struct error *error)
 {
     int status = 0;
@@ -192,17 +195,17 @@ static int plan_part(const struct pack *pack, struct survey *survey, enum part p
 
 static int take_turn(struct stack *stack, size_t place, struct error *error)
 {
-    const struct pack *pack = stack->pack;
+    const struct pack_job *pack = stack->pack;
     struct turn *turn = &stack->turns[place];
     const struct pack_folder *folder = turn->folder;
-    struct survey survey = {pack->editing,
+    struct survey survey = {stack->editing,
                             folder->path,
                             folder->manifest,
                             stack->names,
                             place,
                             .lays_again =
                                 pack->is_forced || (pack->lays_again && !folder->manifest->exists),
-                            .makes_archive = pack->makes_archive};
+                            .makes_archive = pack->new_format};
     int status = folder->options ? game_use_folder(stack->game, folder->options, error) : 0;
     const char *title = config_title(&stack->game->folder->config);
     turn->title = json_printable(title ? title : folder->path);
@@ -233,7 +236,7 @@ static int name_turns(struct stack *stack, struct error *error)
     uint64_t time = repack_time((struct editors){0});
     for (size_t i = 0; i < stack->pack->folder_count; i++) {
         struct turn *turn = &stack->turns[i];
-        turn->folder = &stack->pack->folders[i];
+        turn->folder = &stack->folders[i];
         turn->name = turn->folder->manifest->exists
                          ? json_sprintf("%" PRIx64 "-%x", time + i, (unsigned)getpid())
                          : json_printable(turn->folder->path);
@@ -264,9 +267,8 @@ static void note_pack(const struct stack *stack, const struct turn *turn)
 
 static int replace_archives(const struct stack *stack, struct error *error)
 {
-    int status =
-        stack->pack->is_forced ? room_renew(editing_editors(stack->pack->editing), error) : 0;
-    struct editors editors = editing_editors(stack->pack->editing);
+    int status = stack->pack->is_forced ? room_renew(editing_editors(stack->editing), error) : 0;
+    struct editors editors = editing_editors(stack->editing);
     bool has_news = false;
     for (size_t i = 0; i < editors.count; i++)
         has_news |= editor_is_edited(editors.at[i]) || editor_extras(editors.at[i])->delivery;
@@ -304,7 +306,7 @@ static void tally_loose_files(const struct stack *stack)
 
 static int pack_stack(struct stack *stack, struct error *error)
 {
-    struct pack *pack = stack->pack;
+    struct pack_job *pack = stack->pack;
     int status = name_turns(stack, error);
     for (size_t i = 0; status == 0 && i < pack->folder_count; i++)
         status = take_turn(stack, i, error);
@@ -318,27 +320,34 @@ static int pack_stack(struct stack *stack, struct error *error)
     if (status == 0)
         tally_loose_files(stack);
     if (status == 0)
-        status = pack->output.path ? output_write(pack->editing, pack->output, error)
-                                   : replace_archives(stack, error);
+        status = stack->output.path ? output_write(stack->editing, stack->output, error)
+                                    : replace_archives(stack, error);
     for (size_t i = 0; status == 0 && i < pack->folder_count; i++)
         for (enum part part = 0; part < PART_COUNT; part++)
-            tell_outcomes(pack, &stack->turns[i].plans[part].batch);
+            tell_outcomes(pack, &stack->game->problems, &stack->turns[i].plans[part].batch);
     return status;
 }
 
-int pack_run(struct pack *pack, struct messages *messages, struct error *error)
+int pack_run(struct pack_job *pack, struct editing *editing, const struct pack_folder *folders,
+             struct output output, struct messages *messages, struct error *error)
 {
-    struct stack stack = {
-        pack,         editing_game(pack->editing), calloc(pack->folder_count, sizeof *stack.turns),
-        json_array(), &messages->complaints,       NULL};
-    struct editors editors = editing_editors(pack->editing);
+    struct stack stack = {pack,
+                          editing,
+                          folders,
+                          output,
+                          editing_game(editing),
+                          calloc(pack->folder_count, sizeof *stack.turns),
+                          json_array(),
+                          &messages->complaints,
+                          NULL};
+    struct editors editors = editing_editors(editing);
     int status =
         commit_before_command(editors, messages) ? 0 : fail(error, EIO, "nothing was packed");
     for (size_t i = 0; status == 0 && i < editors.count; i++)
         aside_scratch_files(editors.at[i], true, messages);
     if (status == 0)
         status = stack.turns ? pack_stack(&stack, error) : fail_memory(error);
-    editors = editing_editors(pack->editing);
+    editors = editing_editors(editing);
     for (size_t i = 0; i < editors.count; i++)
         editor_discard(editors.at[i]);
     for (size_t i = 0; stack.turns && i < pack->folder_count; i++) {

@@ -182,8 +182,7 @@ static void pack_tree(struct session *session, unsigned touches, bool is_forced)
     write_tree(site, touches);
     struct pack_folder tree = {realpath(SITE_TREE, folder.text),
                                site->manifest ? site->manifest : &own, NULL};
-    struct pack pack = {
-        .editing = session->editing, .folders = &tree, .folder_count = 1, .is_forced = is_forced};
+    struct pack_job pack = {.folder_count = 1, .is_forced = is_forced};
     const struct folder_options *usual = session->game->folder;
     struct folder_options options = {0};
     if (site->config.size > 0) {
@@ -194,7 +193,8 @@ static void pack_tree(struct session *session, unsigned touches, bool is_forced)
     }
     commit_before_command(editing_editors(session->editing), &session->messages);
     uint64_t before = site_hash(site->archive.text);
-    EXPECT(pack_run(&pack, &session->messages, &error) == 0 ||
+    EXPECT(pack_run(&pack, session->editing, &tree, (struct output){0}, &session->messages,
+                    &error) == 0 ||
                (*error.message && site_hash(site->archive.text) == before),
            "a failed pack is silent or changes the archive: %s", error.message);
     session->game->folder = usual;

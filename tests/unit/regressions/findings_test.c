@@ -88,14 +88,16 @@ Test(regressions, a_manifest_path_of_empty_or_many_names_is_passed_over)
     for (size_t i = 0; i < COUNT_OF(paths); i++)
         manifest_set(&manifest, paths[i], (struct manifest_line){.mark = MANIFEST_PRESENT},
                      &views.error);
-    struct pack pack = {.folders = &(struct pack_folder){folder, &manifest, NULL},
-                        .folder_count = 1};
+    struct pack_job pack = {.folder_count = 1};
+    struct editing *editing = NULL;
     struct messages messages = {0};
-    cr_assert_eq(editing_begin(game, (struct editing_settings){0}, &pack.editing, &views.error), 0);
-    cr_expect_eq(pack_run(&pack, &messages, &views.error), 0, "%s", views.error.message);
+    cr_assert_eq(editing_begin(game, (struct editing_settings){0}, &editing, &views.error), 0);
+    cr_expect_eq(pack_run(&pack, editing, &(struct pack_folder){folder, &manifest, NULL},
+                          (struct output){0}, &messages, &views.error),
+                 0, "%s", views.error.message);
     cr_expect_eq(pack.packed_count + pack.removed_count, 0);
     messages_destroy(&messages);
-    editing_end(pack.editing);
+    editing_end(editing);
     manifest_destroy(&manifest);
     buffer_destroy(&deep);
     game_close(game);
