@@ -83,6 +83,7 @@ SECTIONS: dict[str, list[Job]] = {
 }
 JOBS = {job.__name__.replace("_", "-"): job for jobs in SECTIONS.values() for job in jobs}
 NAMES = {job: name for name, job in JOBS.items()}
+LATER_JOBS = "copy-in, png-import, text-edit, view-edits, table-edit and pack-tree"
 RUNS_BY_DEFAULT = f"{DEFAULT_RUNS} runs, or as many as start within {ALLOWANCE_SECONDS} s"
 
 
@@ -97,7 +98,7 @@ def _parse_arguments() -> argparse.Namespace:
     add("game", nargs="?", type=Path, metavar="GAME_FOLDER", help="Master of Magic; never changed")
     add("--disciples", type=Path, metavar="FILE", help="a .ff with 800x600 frames; never changed")
     add("--against", type=Path, metavar="PROGRAM", help="compare times with another build of relicfs")
-    add("--later", action="store_true", help="time edits as later versions, which copy no original")
+    add("--later", action="store_true", help=f"in {LATER_JOBS}, time a later version")
     add("--only", metavar="JOB,...", help="run just these jobs")
     add("--runs", type=int, metavar="N", help=f"repeat N times (default: {RUNS_BY_DEFAULT})")
     add("--list", action="store_true", help="list the jobs")
@@ -145,6 +146,10 @@ def _run_sections(bench: Bench, chosen: list[str]) -> bool:
         "mounting is on the clock.",
         flush=True,
     )
+    if bench.other_build:
+        print(f"\nThe other build is {bench.other_build}. Its results are not checked.", flush=True)
+    if bench.is_later:
+        print(f"\nIn {LATER_JOBS}, each edit was first made and reverted once.", flush=True)
     failed: list[str] = []
     for title, jobs in SECTIONS.items():
         rows: list[Row] = []

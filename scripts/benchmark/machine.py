@@ -5,6 +5,7 @@ import platform
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from .process import Failure, run
@@ -12,7 +13,8 @@ from .process import Failure, run
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build/release"
 BUILT = BUILD / "relicfs"
-RELICFS = BUILD / "scripts/benchmark/relicfs"
+_OWN_FOLDER = tempfile.TemporaryDirectory(prefix="relicfs-bench-")
+RELICFS = Path(_OWN_FOLDER.name) / "relicfs"
 """A link to the program whose turn it is."""
 FIXTURES = BUILD / "tests/relicfs-fixtures"
 BASELINE = BUILD / "scripts/benchmark/relicfs-baseline"

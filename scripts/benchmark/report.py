@@ -94,7 +94,7 @@ def memory_within(job: str, peak_bytes: int, cache_bytes: int) -> Comparison:
 
 
 def against_other_build(rows: list[Row]) -> list[Row]:
-    """Those of the rows that both builds were timed on."""
+    """Those of the rows on which the other build had its turns."""
     compared: list[Row] = []
     for row in rows:
         if isinstance(row, Cost):
@@ -103,7 +103,9 @@ def against_other_build(rows: list[Row]) -> list[Row]:
             job, ours = row.job, row.ours
         else:
             continue
-        if ours.of_other_build:
+        if ours.other_build_failed:
+            compared.append(Comparison(job, ours, "other build", Verdict("it failed", "", False)))
+        elif ours.of_other_build:
             compared.append(time_within(job, ours, "other build", Timing(ours.of_other_build), 1.1))
     return compared
 

@@ -2,6 +2,7 @@
 
 import os
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -34,6 +35,7 @@ class Timing:
     samples: list[float] = field(default_factory=list)
     capped: bool = False
     of_other_build: list[float] = field(default_factory=list)
+    other_build_failed: bool = False
 
     @property
     def seconds(self) -> float:
@@ -41,13 +43,15 @@ class Timing:
         return PEER_CAP_SECONDS if self.capped else statistics.median(self.samples)
 
 
-def _time_other_build(trial: Trial, program: Path) -> list[float]:
-    """Empty if that build cannot do the job."""
+def _time_other_build(trial: Trial, program: Path, timing: Timing) -> None:
     give_turn_to(program)
     try:
-        return [trial()]
-    except Failure:
-        return []
+        timing.of_other_build.append(trial())
+    except TooSlow:
+        timing.other_build_failed = True
+    except Failure as failure:
+        print(f"the other build failed: {failure}", file=sys.stderr)
+        timing.other_build_failed = True
     finally:
         give_turn_to(BUILT)
 
@@ -60,8 +64,8 @@ def race(trials: list[Trial], runs: int | None, other_build: Path | None) -> lis
             if timing.capped or (runs is None and sum(timing.samples) > ALLOWANCE_SECONDS):
                 continue
             # It goes first, since jobs check what the last turn has left.
-            if other_build:
-                timing.of_other_build += _time_other_build(trial, other_build)
+            if other_build and not timing.other_build_failed:
+                _time_other_build(trial, other_build, timing)
             try:
                 timing.samples.append(trial())
             except TooSlow:
