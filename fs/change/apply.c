@@ -329,6 +329,20 @@ static int put_names(struct share share, struct error *error)
     return status == 0 ? put_together(share, is_new_raw, error) : status;
 }
 
+static int check_namesakes(struct share share, struct error *error)
+{
+    static const enum change_kind kinds[] = {CHANGE_FRAMES, CHANGE_FILE};
+    struct map folders = {0};
+    int status = 0;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        for (struct change *change = share.changes; status == 0 && change < share.end; change++)
+            if (is_live(change) && change->kind == kinds[i])
+                status = conclude(share.batch, change,
+                                  change_check_namesake(change, &folders, error), error);
+    map_destroy(&folders);
+    return status;
+}
+
 enum file_turn {
     PUT_PALETTES,
     PUT_VIEWS,
@@ -549,9 +563,9 @@ static int run_phases(struct batch *batch, phase *const *phases, struct error *e
 
 int changes_apply(struct batch *batch, struct error *error)
 {
-    static phase *const before_pictures[] = {put_entries,  put_raw_files,    put_names,
-                                             put_palettes, show_to_siblings, judge_recolourings,
-                                             NULL};
+    static phase *const before_pictures[] = {
+        put_entries,  check_namesakes,  put_raw_files,      put_names,
+        put_palettes, show_to_siblings, judge_recolourings, NULL};
     static phase *const after_pictures[] = {put_views, show_to_siblings, put_sounds, NULL};
     int status = judge_all(batch, error);
     if (status == 0)

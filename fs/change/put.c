@@ -12,12 +12,17 @@
 #include <inttypes.h>
 #include <strings.h>
 
+static bool puts_a_file(const struct change *change)
+{
+    for (size_t i = 0; i < change->file_count; i++)
+        if (change->files[i].action == FILE_PUT)
+            return true;
+    return false;
+}
+
 static bool puts_content(const struct change *change)
 {
-    bool puts = change->sets_frames || (change->old_path && !change->was);
-    for (size_t i = 0; i < change->file_count; i++)
-        puts |= change->files[i].action == FILE_PUT;
-    return puts;
+    return change->sets_frames || (change->old_path && !change->was) || puts_a_file(change);
 }
 
 static int unsupported(const struct archive *archive, const char *what, struct error *error)
@@ -76,6 +81,26 @@ int change_check_overlap(const struct change *change, bool is_mod, struct error 
                     is_assembled ? "a file in raw/" : "raw/",
                     is_assembled ? "" : catalog_raw_file(change->start, was->item)->name);
     }
+    return 0;
+}
+
+int change_check_namesake(const struct change *change, struct map *folders, struct error *error)
+{
+    if (!change->start->format->set_frames || view_of_path(change->path) != VIEW_IMAGES ||
+        !puts_a_file(change))
+        return 0;
+    struct path name =
+        path_printf("%s%s", change->path, change->kind == CHANGE_FRAMES ? ".png" : "");
+    name = path_fold_case(name.text);
+    const struct change **folder = map_claim(folders, name.text, sizeof(const struct change *));
+    if (!folder)
+        return fail_memory(error);
+    if (change->kind == CHANGE_FRAMES)
+        *folder = change;
+    else if (*folder && !(change->was && (*folder)->was))
+        return fail(error, EEXIST,
+                    "the frames in %s/ are for the same picture; keep only one of the two changes",
+                    (*folder)->path);
     return 0;
 }
 

@@ -261,6 +261,30 @@ static int stage_revert(struct reverting *reverting, const char *path, const jso
     return status;
 }
 
+/* The next commit would put the new file in place of the one that has come back. */
+static int check_names_are_free(struct editor *editor, const struct archive *reverted,
+                                struct error *error)
+{
+    const struct pending_list *list = editor_pending_list(editor);
+    for (size_t i = 0; i < list->count; i++) {
+        const struct pending *item = list->items[i];
+        if (pending_awaits_commit(item) && item->kind != PENDING_REMOVED &&
+            path_depth(item->path) == 2 && catalog_lookup(reverted, item->path, true) &&
+            !catalog_lookup(editor_on_disk(editor), item->path, true))
+            return fail(error, EEXIST, "another file is now named %s", path_name(item->path));
+    }
+    return 0;
+}
+
+static void tell_reverted(const struct reverting *reverting, const char *path, struct buffer *news)
+{
+    const struct archive *archive = editor_archive(reverting->editor);
+    const struct catalog_node *node = keys_find(archive, reverting->key);
+    struct path now = node ? path_of_node(node) : path_join("", "");
+    buffer_printf(news, "%s: %s is %s\n", editor_label(reverting->editor), node ? now.text : path,
+                  node ? "as in the original" : "removed, since it was added");
+}
+
 /* Leaves only what is pending elsewhere, and a version of the saves so far. */
 static int prepare_path(struct editors alone, const char *path, struct messages *messages,
                         struct error *error)
@@ -322,13 +346,17 @@ static int revert_path(struct editors alone, const char *path, struct messages *
     reverting.key = key.text;
     /* With nothing else edited, the way back is exact to the byte. */
     bool is_all = json_array_size(keys) == reverting.trail->count;
-    if (is_all)
+    if (!is_all)
+        status = stage_revert(&reverting, path, keys, error);
+    if (status == 0)
+        status = check_names_are_free(editor, is_all ? reverting.original : editor_archive(editor),
+                                      error);
+    if (status == 0 && is_all)
         revert_archives(alone, messages);
-    else if ((status = stage_revert(&reverting, path, keys, error)) == 0)
+    else if (status == 0)
         repack_editors(alone, (struct repack){.by = BY_REVERT}, &messages->complaints);
     if (status == 0 && !is_all && messages->complaints.size == 0)
-        buffer_printf(&messages->news, "%s: %s is as in the original\n", editor_label(editor),
-                      path);
+        tell_reverted(&reverting, path, &messages->news);
     editor_discard(editor);
     json_decref(keys);
     batch_destroy(&reverting.batch);

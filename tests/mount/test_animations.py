@@ -6,6 +6,7 @@ import pytest
 from animations import as_apng, dots, shifted, played
 from driver import frames_of, relicfs
 from editing import as_png, read_lbx, rows, save
+from versions import new_mod
 
 MIXED = "images/003_MIXED"  # a figure on nothing, mostly in deltas
 DELTAS = "images/002_DELTAS"
@@ -152,3 +153,24 @@ def test_a_preview_in_an_ff_takes_any_length_and_size(mount, indexed):
     for frames in dots(3), dots(5, (9, 2)):
         save(archive / "previews/WALK.png", as_apng(frames))
         assert frames_of(archive / "images/WALK") == frames
+
+
+@pytest.mark.parametrize("name", ["NEW", "new"])
+def test_an_animated_png_beside_new_frames_of_its_name_is_refused_and_kept(name, indexed, mount):
+    tree, frames, animated = mount(indexed, "-w"), dots(3), as_apng(shifted(dots(2)))
+    folder = tree / "images/NEW"
+    folder.mkdir()
+    for number, frame in enumerate(frames):
+        save(folder / f"{number:03}.png", as_png(frame))
+    save(tree / f"images/{name}.png", animated)
+    assert "the same picture" in relicfs("commit", tree.point, status=1).stderr
+    assert len(frames_of(folder)) == 3
+    assert [kept.read_bytes() for kept in indexed.parent.glob(".relicfs/*/refused/*")] == [animated]
+
+
+@pytest.mark.parametrize("name", ["NEW", "WALK", "ICON"])
+def test_a_mod_with_an_animated_png_beside_frames_of_its_name_is_refused(name, indexed):
+    before = indexed.read_bytes()
+    mod = new_mod({f"images/{name}/001.png": as_png(dots(1)[0]), f"images/{name}.png": as_apng(shifted(dots(2)))})
+    assert "the same picture" in relicfs("pack", mod, indexed, status=1).stderr
+    assert indexed.read_bytes() == before

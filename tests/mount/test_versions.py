@@ -132,6 +132,26 @@ def test_undo_to_a_version_that_is_not_there_commits_nothing(mount, package):
     assert not (mounted / "raw/b.dat").exists()
 
 
+@pytest.mark.parametrize("has_other_edits", [False, True])
+@pytest.mark.parametrize("name", ["a.dat", "A.DAT"])
+def test_a_rename_is_not_reverted_onto_a_name_that_waits_for_the_commit(name, has_other_edits, mount, package):
+    tree = mount(package, "-w")
+    (tree / "raw/a.dat").rename(tree / "raw/z.dat")
+    if has_other_edits:
+        save(tree / "raw/b.dat", b"edited")
+    tree.commit()
+    save(tree / "raw" / name, b"new")
+    assert f"another file is now named {name}" in relicfs("revert", tree / "raw/z.dat", status=1).stderr
+    tree.commit()
+    assert dict(read_wt(package)).items() >= {("z.dat", b"one"), (name, b"new")}
+
+
+def test_a_revert_names_what_became_of_the_file(package):
+    pack({"raw/b.dat": b"edited", "raw/c.dat": b"edited", "raw/new.dat": b"new"}, package)
+    assert "raw/new.dat is removed" in relicfs("revert", package / "raw/new.dat").stdout
+    assert "raw/b.dat is as in the original" in relicfs("revert", package / "raw/b.dat").stdout
+
+
 def test_versions_are_numbered_within_the_path(packages):
     states = [archives(packages)]
     for name in "a.bin", "sub/c.bin", "b.bin", "sub/c.bin":
