@@ -134,7 +134,7 @@ static int stage_save(struct editor *editor, const struct recovery *recovery, si
     const json_t *record = json_array_get(recovery->records, position);
     const json_t *steps = position > 0 ? json_object_get(record, "history") : NULL;
     for (size_t i = 0; i < json_array_size(steps); i++) {
-        struct step step = step_at(steps, i);
+        struct trail_step step = trail_step_at(steps, i);
         if (step.key)
             editor_stage_step(editor, step.key, step.entry, step.path);
     }

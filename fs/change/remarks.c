@@ -115,7 +115,7 @@ void remarks_add_to_report(const struct editor *editor, json_t *report)
     const json_t *steps = editor_new_steps(editor);
     struct map listed = {0};
     for (size_t i = 0; i < json_array_size(steps); i++) {
-        struct step step = step_at(steps, i);
+        struct trail_step step = trail_step_at(steps, i);
         if (step.entry && step.path && map_add(&listed, step.path))
             json_object_set_new(add_row(editor, report, "pending", step.path), "change",
                                 json_string("edited"));

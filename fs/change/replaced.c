@@ -81,7 +81,7 @@ int replaced_keep_saves(struct editor *editor, struct error *error)
     trail_apply(&later, staged);
     for (size_t i = json_array_size(records); status == 0 && i-- > 0;) {
         const json_t *steps = json_object_get(json_array_get(records, i), "history");
-        struct step step = step_at(steps, 0);
+        struct trail_step step = trail_step_at(steps, 0);
         if (step.key && step.entry && is_replaced(&later, step.key, step.entry))
             status = keep_save(editor, &journal, json_array_get(records, i), step.key, error);
         trail_apply(&later, steps);

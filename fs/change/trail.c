@@ -28,10 +28,10 @@ static void apply_step(struct trail *trail, const char *key, const char *entry_n
         entry->latest[view_of_path(key)] = file->sequence;
 }
 
-struct step step_at(const json_t *steps, size_t number)
+struct trail_step trail_step_at(const json_t *steps, size_t number)
 {
     const json_t *step = json_array_get(steps, number);
-    return (struct step){
+    return (struct trail_step){
         json_string_value(json_array_get(step, 0)), json_string_value(json_array_get(step, 1)),
         json_string_value(json_array_get(step, json_array_size(step) > 2 ? 2 : 0))};
 }
@@ -39,7 +39,7 @@ struct step step_at(const json_t *steps, size_t number)
 void trail_apply(struct trail *trail, const json_t *steps)
 {
     for (size_t i = 0; i < json_array_size(steps); i++) {
-        struct step step = step_at(steps, i);
+        struct trail_step step = trail_step_at(steps, i);
         if (step.key)
             apply_step(trail, step.key, step.entry);
     }

@@ -17,14 +17,14 @@ struct trail {
 };
 
 /* `entry`, the last name of a key in raw/, was edited through the file `key`. */
-struct step {
+struct trail_step {
     const char *key;   /* NULL if the step is malformed, or past the last */
     const char *entry; /* NULL to forget the key */
     const char *path;  /* what the tree then called the file */
 };
 
 /* Steps are kept as a JSON array, oldest first, and their strings last as long as that. */
-struct step step_at(const json_t *steps, size_t number);
+struct trail_step trail_step_at(const json_t *steps, size_t number);
 
 void trail_apply(struct trail *trail, const json_t *steps);
 

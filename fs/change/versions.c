@@ -72,7 +72,7 @@ static int add_paths_between(json_t *paths, const struct logged *archive, size_t
         status = history_details(history, &history->versions.at[*later], &details, error);
         const json_t *steps = json_object_get(details, "steps");
         for (size_t i = 0; i < json_array_size(steps); i++) {
-            const char *path = step_at(steps, i).path;
+            const char *path = trail_step_at(steps, i).path;
             add_path(paths, archive, path ? path : "");
         }
         json_decref(details);

@@ -73,7 +73,7 @@ static void note_reverts(struct walk_back *walk, const struct history *history,
         walk->status = history_details(history, version, &details, walk->error);
     const json_t *steps = json_object_get(details, "steps");
     for (size_t i = 0; i < json_array_size(steps); i++) {
-        const char *key = step_at(steps, i).key;
+        const char *key = trail_step_at(steps, i).key;
         struct path folded = path_fold_case(key ? key : "");
         if (!map_claim(&walk->reverted, folded.text, 1))
             walk->status = fail_memory(walk->error);
