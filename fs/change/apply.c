@@ -1,6 +1,7 @@
 #include "fs/change/apply.h"
 
 #include "formats/core/keys.h"
+#include "fs/change/forms.h"
 #include "fs/change/judge.h"
 #include "fs/change/loadable.h"
 #include "fs/change/put.h"
@@ -329,20 +330,6 @@ static int put_names(struct share share, struct error *error)
     return status == 0 ? put_together(share, is_new_raw, error) : status;
 }
 
-static int check_namesakes(struct share share, struct error *error)
-{
-    static const enum change_kind kinds[] = {CHANGE_FRAMES, CHANGE_FILE};
-    struct map folders = {0};
-    int status = 0;
-    for (size_t i = 0; i < COUNT_OF(kinds); i++)
-        for (struct change *change = share.changes; status == 0 && change < share.end; change++)
-            if (is_live(change) && change->kind == kinds[i])
-                status = conclude(share.batch, change,
-                                  change_check_namesake(change, &folders, error), error);
-    map_destroy(&folders);
-    return status;
-}
-
 enum file_turn {
     PUT_PALETTES,
     PUT_VIEWS,
@@ -482,6 +469,21 @@ static int put_views(struct share share, struct error *error)
     return put_files(share, PUT_VIEWS, error);
 }
 
+/* Only now is it known which changes mean something. */
+static int check_forms(struct share share, struct error *error)
+{
+    static const enum change_kind kinds[] = {CHANGE_FRAMES, CHANGE_FILE};
+    struct map folders = {0};
+    int status = 0;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        for (struct change *change = share.changes; status == 0 && change < share.end; change++)
+            if (change->kind == kinds[i])
+                status = conclude(share.batch, change, form_check_change(change, &folders, error),
+                                  error);
+    map_destroy(&folders);
+    return status;
+}
+
 /* They come last, since a sound takes whatever room is left. */
 static int put_sounds(struct share share, struct error *error)
 {
@@ -563,10 +565,11 @@ static int run_phases(struct batch *batch, phase *const *phases, struct error *e
 
 int changes_apply(struct batch *batch, struct error *error)
 {
-    static phase *const before_pictures[] = {
-        put_entries,  check_namesakes,  put_raw_files,      put_names,
-        put_palettes, show_to_siblings, judge_recolourings, NULL};
-    static phase *const after_pictures[] = {put_views, show_to_siblings, put_sounds, NULL};
+    static phase *const before_pictures[] = {put_entries,  put_raw_files,    put_names,
+                                             put_palettes, show_to_siblings, judge_recolourings,
+                                             NULL};
+    static phase *const after_pictures[] = {put_views, check_forms, show_to_siblings, put_sounds,
+                                            NULL};
     int status = judge_all(batch, error);
     if (status == 0)
         status = run_phases(batch, before_pictures, error);

@@ -59,6 +59,14 @@ void batch_destroy(struct batch *batch)
     *batch = (struct batch){0};
 }
 
+bool change_puts_content(const struct change *change)
+{
+    bool puts = change->sets_frames || (change->old_path && !change->was);
+    for (size_t i = 0; i < change->file_count; i++)
+        puts |= change->files[i].action == FILE_PUT;
+    return puts;
+}
+
 static struct path path_of_text(struct buffer *text)
 {
     struct path path = path_join(buffer_text(text), "");

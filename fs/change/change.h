@@ -143,6 +143,9 @@ const struct catalog_node *change_file_in(const struct archive *archive,
                                           const struct catalog_node *node,
                                           const struct changed_file *file);
 
+/* Whether it gives content, as against only a name or an attribute. */
+bool change_puts_content(const struct change *change);
+
 /* Whether it is a single frame, saved apart from the rest of its folder. */
 static inline bool change_is_lone_frame(const struct change *change)
 {

@@ -12,19 +12,6 @@
 #include <inttypes.h>
 #include <strings.h>
 
-static bool puts_a_file(const struct change *change)
-{
-    for (size_t i = 0; i < change->file_count; i++)
-        if (change->files[i].action == FILE_PUT)
-            return true;
-    return false;
-}
-
-static bool puts_content(const struct change *change)
-{
-    return change->sets_frames || (change->old_path && !change->was) || puts_a_file(change);
-}
-
 static int unsupported(const struct archive *archive, const char *what, struct error *error)
 {
     return fail(error, ENOTSUP, "%s in this %s; its files can only be overwritten", what,
@@ -81,26 +68,6 @@ int change_check_overlap(const struct change *change, bool is_mod, struct error 
                     is_assembled ? "a file in raw/" : "raw/",
                     is_assembled ? "" : catalog_raw_file(change->start, was->item)->name);
     }
-    return 0;
-}
-
-int change_check_namesake(const struct change *change, struct map *folders, struct error *error)
-{
-    if (!change->start->format->set_frames || view_of_path(change->path) != VIEW_IMAGES ||
-        !puts_a_file(change))
-        return 0;
-    struct path name =
-        path_printf("%s%s", change->path, change->kind == CHANGE_FRAMES ? ".png" : "");
-    name = path_fold_case(name.text);
-    const struct change **folder = map_claim(folders, name.text, sizeof(const struct change *));
-    if (!folder)
-        return fail_memory(error);
-    if (change->kind == CHANGE_FRAMES)
-        *folder = change;
-    else if (*folder && !(change->was && (*folder)->was))
-        return fail(error, EEXIST,
-                    "the frames in %s/ are for the same picture; keep only one of the two changes",
-                    (*folder)->path);
     return 0;
 }
 
@@ -370,7 +337,7 @@ static int import_frames(const struct change *change, const struct catalog_node 
 
 edit_joiner *change_joiner(const struct change *change)
 {
-    if (view_of_path(change->path) != VIEW_IMAGES || !puts_content(change))
+    if (view_of_path(change->path) != VIEW_IMAGES || !change_puts_content(change))
         return NULL;
     if (!change->was)
         return change->start->format->join_new;
@@ -463,7 +430,7 @@ static int put_attribute(struct batch *batch, struct change *change,
 
 int change_put_content(struct batch *batch, struct change *change, struct error *error)
 {
-    bool puts = puts_content(change);
+    bool puts = change_puts_content(change);
     if (!puts && !change->attribute)
         return 0;
     const struct catalog_node *node = change_node(change);

@@ -18,8 +18,3 @@ int change_create(const struct change *change, struct edit *edit, struct error *
 
 /* Refuses a change to a file that a raw file of the same batch has changed in another way. */
 int change_check_overlap(const struct change *change, bool is_mod, struct error *error);
-
-/* Among changes to one archive: where a picture's file and a folder of frames can take each other's
- * place, refuses the file if both are given content. `folders` starts zeroed, and is given every
- * change to a folder first. */
-int change_check_namesake(const struct change *change, struct map *folders, struct error *error);

@@ -1,6 +1,7 @@
 #include "fs/change/replaced.h"
 
 #include "formats/core/keys.h"
+#include "fs/change/forms.h"
 
 static int keep(struct editor *editor, const char *path, struct data content, struct data successor,
                 struct error *error)
@@ -58,13 +59,33 @@ static int keep_save(struct editor *editor, const struct journal *journal, const
     return status;
 }
 
-/* A later edit through the same file replaces a save, and so does one to its entry through another
- * view, or a change of its whole folder. */
-static bool is_replaced(const struct trail *later, const char *key, const char *entry)
+/* The edits after a save. */
+struct later {
+    struct trail trail;
+    struct map forms; /* those whose other form was edited */
+};
+
+static int add_later(struct later *later, const struct archive *archive, const json_t *steps,
+                     struct error *error)
 {
-    struct path folder = path_in_view(key);
-    return trail_has(later, key) || trail_has(later, folder.text) ||
-           trail_has_other_views(later, key, entry);
+    trail_apply(&later->trail, steps);
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        const char *path = trail_step_at(steps, i).path;
+        struct path other = form_other(archive, path ? path : "");
+        if (*other.text && !map_claim(&later->forms, path_fold_case(other.text).text, 1))
+            return fail_memory(error);
+    }
+    return 0;
+}
+
+/* A later edit through the same file replaces a save, and so does one to its entry through another
+ * view, a change of its whole folder, or one to its other form. */
+static bool is_replaced(const struct later *later, struct trail_step save)
+{
+    return trail_has(&later->trail, save.key) ||
+           trail_has(&later->trail, path_in_view(save.key).text) ||
+           trail_has_other_views(&later->trail, save.key, save.entry) ||
+           (save.path && map_find(&later->forms, path_fold_case(form_of(save.path).text).text));
 }
 
 int replaced_keep_saves(struct editor *editor, struct error *error)
@@ -74,19 +95,22 @@ int replaced_keep_saves(struct editor *editor, struct error *error)
     if (saved_count == 0 || saved_count + json_array_size(staged) < 2)
         return 0;
     struct journal journal;
-    struct trail later = {0};
+    struct later later = {0};
     json_t *records = NULL;
     int status = journal_open(&journal, editor_game(editor)->stores, editor_state(editor)->folder,
                               editor_journal(editor)->generation, STORE_GROWING, &records, error);
-    trail_apply(&later, staged);
+    if (status == 0)
+        status = add_later(&later, editor_archive(editor), staged, error);
     for (size_t i = json_array_size(records); status == 0 && i-- > 0;) {
         const json_t *steps = json_object_get(json_array_get(records, i), "history");
         struct trail_step step = trail_step_at(steps, 0);
-        if (step.key && step.entry && is_replaced(&later, step.key, step.entry))
+        if (step.key && step.entry && is_replaced(&later, step))
             status = keep_save(editor, &journal, json_array_get(records, i), step.key, error);
-        trail_apply(&later, steps);
+        if (status == 0)
+            status = add_later(&later, editor_archive(editor), steps, error);
     }
-    trail_destroy(&later);
+    trail_destroy(&later.trail);
+    map_destroy(&later.forms);
     json_decref(records);
     store_put(journal.file.store);
     return status;

@@ -1,10 +1,10 @@
 #include "fs/change/revert.h"
 
 #include "formats/core/keys.h"
-#include "formats/text/names.h"
 #include "fs/change/apply.h"
 #include "fs/change/aside.h"
 #include "fs/change/commit.h"
+#include "fs/change/forms.h"
 #include "fs/change/frames.h"
 #include "fs/change/judge.h"
 #include "fs/change/versions.h"
@@ -218,19 +218,13 @@ static int add_node(struct reverting *reverting, const struct catalog_node *now,
     return status;
 }
 
-static struct path without_png(const char *path)
-{
-    int length = (int)(strlen(path) - (name_has_extension(path, ".png") ? strlen(".png") : 0));
-    return path_printf("%.*s", length, path);
-}
-
 /* The folder that a still of the original has become by being given frames, or NULL. */
 static const struct catalog_node *animation_of_still(const struct reverting *reverting,
                                                      const char *key)
 {
     const struct archive *archive = editor_archive(reverting->editor);
-    struct path folder = without_png(key);
-    const struct catalog_node *now = keys_find(archive, folder.text);
+    struct path folder = form_other(archive, key);
+    const struct catalog_node *now = path_depth(key) == 2 ? keys_find(archive, folder.text) : NULL;
     return now && now->is_folder && now->item && !keys_find(reverting->original, folder.text) &&
                    keys_find(reverting->original, key) && !keys_find(archive, key)
                ? now
@@ -261,17 +255,25 @@ static int stage_revert(struct reverting *reverting, const char *path, const jso
     return status;
 }
 
-/* The next commit would put the new file in place of the one that has come back. */
+static bool comes_back(const struct editor *editor, const struct archive *reverted,
+                       const char *path)
+{
+    return *path && catalog_lookup(reverted, path, true) &&
+           !catalog_lookup(editor_on_disk(editor), path, true);
+}
+
+/* A new file, even one that is still being written, would take the place of one that comes back. */
 static int check_names_are_free(struct editor *editor, const struct archive *reverted,
                                 struct error *error)
 {
     const struct pending_list *list = editor_pending_list(editor);
     for (size_t i = 0; i < list->count; i++) {
-        const struct pending *item = list->items[i];
-        if (pending_awaits_commit(item) && item->kind != PENDING_REMOVED &&
-            path_depth(item->path) == 2 && catalog_lookup(reverted, item->path, true) &&
-            !catalog_lookup(editor_on_disk(editor), item->path, true))
-            return fail(error, EEXIST, "another file is now named %s", path_name(item->path));
+        const char *path = list->items[i]->path;
+        if (list->items[i]->kind != PENDING_REMOVED && !path_is_scratch(path) &&
+            path_depth(path) == 2 &&
+            (comes_back(editor, reverted, path) ||
+             comes_back(editor, reverted, form_other(reverted, path).text)))
+            return fail(error, EEXIST, "another file is now named %s", path_name(path));
     }
     return 0;
 }
@@ -325,11 +327,14 @@ static int revert_path(struct editors alone, const char *path, struct messages *
     struct reverting reverting = {.editor = editor, .batch.rehearses = true};
     /* What is saved through a preview goes to its frames. */
     const struct catalog_node *named = editor_node(editor, path);
-    struct path name = without_png(path_name(path));
-    struct path frames = path_join(view_name(VIEW_IMAGES), name.text);
+    struct path frames = form_of(path);
     if (view_of_path(path) == VIEW_PREVIEWS && named && !named->is_folder &&
         content_is_writable(named))
         path = frames.text;
+    const struct pending *moved = editor_pending(editor, path);
+    struct path origin = path_join(
+        moved && moved->origin && editor_is_removed(editor, moved->origin) ? moved->origin : "",
+        "");
     int status = prepare_path(alone, path, messages, error);
     if (status == 0)
         status = editor_original(editor, &reverting.original, error);
@@ -337,7 +342,12 @@ static int revert_path(struct editors alone, const char *path, struct messages *
         status = editor_trail(editor, &reverting.trail, error);
     if (status != 0 || reverting.trail->count == 0)
         return status;
-    const struct catalog_node *node = catalog_lookup(editor_archive(editor), path, false);
+    /* A name that only waited for a commit is gone now, and a moved file is back at its origin. */
+    if (!editor_node(editor, path) && !catalog_lookup(reverting.original, path, false))
+        path = origin.text;
+    if (!*path)
+        return 0;
+    const struct catalog_node *node = editor_node(editor, path);
     struct path key = node ? key_of_node(editor_archive(editor), node) : path_join(path, "");
     struct path still = path_printf("%s.png", key.text);
     if (animation_of_still(&reverting, still.text))

@@ -4,6 +4,7 @@
 #include "formats/picture/png.h"
 #include "formats/text/names.h"
 #include "fs/change/apply.h"
+#include "fs/change/forms.h"
 #include "fs/change/remarks.h"
 #include "fs/change/replaced.h"
 
@@ -102,6 +103,8 @@ static int overwrite(struct editor *editor, struct pending file, const struct ca
     struct change *change = batch->changes.at;
     if (change->outcome != OUTCOME_LEFT)
         status = refuse_if_stale(editor, change->key, content, error);
+    if (status == 0 && change->outcome == OUTCOME_TAKEN)
+        status = form_check_save(change, error);
     if (change->outcome == OUTCOME_TAKEN)
         bring_back_other_files(change);
     if (change->outcome == OUTCOME_WAITS)

@@ -28,6 +28,10 @@ def extracted(archive, name="tree"):
     return tree
 
 
+def kept_in(folder, archive):
+    return [kept.read_bytes() for kept in archive.parent.glob(f".relicfs/*/{folder}/*")]
+
+
 @pytest.fixture
 def pictures(fixture_set):
     return fixture_set("small-lbx-mom") / "PICTURES.LBX"
@@ -165,7 +169,7 @@ def test_an_animated_png_beside_new_frames_of_its_name_is_refused_and_kept(name,
     save(tree / f"images/{name}.png", animated)
     assert "the same picture" in relicfs("commit", tree.point, status=1).stderr
     assert len(frames_of(folder)) == 3
-    assert [kept.read_bytes() for kept in indexed.parent.glob(".relicfs/*/refused/*")] == [animated]
+    assert kept_in("refused", indexed) == [animated]
 
 
 @pytest.mark.parametrize("name", ["NEW", "WALK", "ICON"])
@@ -174,3 +178,106 @@ def test_a_mod_with_an_animated_png_beside_frames_of_its_name_is_refused(name, i
     mod = new_mod({f"images/{name}/001.png": as_png(dots(1)[0]), f"images/{name}.png": as_apng(shifted(dots(2)))})
     assert "the same picture" in relicfs("pack", mod, indexed, status=1).stderr
     assert indexed.read_bytes() == before
+
+
+def test_an_animated_png_beside_a_removed_frame_of_its_name_is_refused(indexed, mount):
+    before, tree, animated = indexed.read_bytes(), extracted(indexed), as_apng(dots(5))
+    rest = frames_of(tree / "images/WALK")[1:]
+    (tree / "images/WALK/000.png").unlink()
+    (tree / "images/WALK.png").write_bytes(animated)
+    assert "the same picture" in relicfs("pack", tree, indexed, status=1).stderr
+    assert indexed.read_bytes() == before
+
+    archive = mount(indexed, "-w")
+    (archive / "images/WALK/000.png").unlink()
+    save(archive / "images/WALK.png", animated)
+    assert "the same picture" in relicfs("commit", archive.point, status=1).stderr
+    assert frames_of(archive / "images/WALK") == rest
+    assert kept_in("refused", indexed) == [animated]
+
+
+def test_a_frame_that_was_only_saved_anew_is_no_obstacle_to_an_animated_png(indexed):
+    tree = extracted(indexed)
+    frame = tree / "images/WALK/001.png"
+    frame.write_bytes(as_png(frames_of(frame.parent)[1]))
+    (tree / "images/WALK.png").write_bytes(as_apng(dots(5)))
+    relicfs("pack", tree, indexed)
+    assert frames_of(extracted(indexed) / "images/WALK") == dots(5)
+
+
+def test_a_refused_folder_is_no_obstacle_to_a_picture_of_its_name(indexed, mount):
+    archive = mount(indexed, "-w")
+    (archive / "images/NEW").mkdir()
+    save(archive / "images/NEW/notes.txt", b"notes")
+    save(archive / "images/NEW.png", as_png(dots(1)[0]))
+    assert "only .png files" in relicfs("commit", archive.point, status=1).stderr
+    assert played(archive / "images/NEW.png") == dots(1)
+
+
+def test_a_still_and_an_animation_that_the_game_names_alike_are_packed_together(indexed):
+    indexed.write_bytes(indexed.read_bytes().replace(b"ICON\0", b"WALK\0"))
+    tree = extracted(indexed)
+    frames = frames_of(tree / "images/WALK")
+    save_frames(tree / "images/WALK", frames[1:] + frames[:1])
+    save(tree / "images/WALK.png", as_png(dots(1)[0]))
+    relicfs("pack", tree, indexed)
+    assert frames_of(extracted(indexed) / "images/WALK") == frames[1:] + frames[:1]
+    assert played(tree / "images/WALK.png") == dots(1)
+
+
+def test_a_renamed_animation_takes_an_animated_png_in_the_same_commit(indexed, mount):
+    archive = mount(indexed, "-w")
+    (archive / "images/WALK").rename(archive / "images/RUN")
+    save(archive / "images/RUN.png", as_apng(dots(5)))
+    archive.commit()
+    assert frames_of(archive / "images/RUN") == dots(5)
+
+
+@pytest.mark.parametrize("waiting, saved", [
+    ("images/WALK.png", "images/WALK/001.png"),
+    ("images/walk.png", "previews/WALK.png"),
+    ("images/ICON/000.png", "images/ICON.png"),
+])
+def test_a_save_is_refused_while_the_other_form_of_its_picture_waits(waiting, saved, indexed, mount):
+    archive = mount(indexed, "-w")
+    frames = frames_of(archive / "images/WALK")
+    contents = {path: as_png(frames[0]) if path.count("/") == 2 else as_apng(dots(5)) for path in (waiting, saved)}
+    (archive / waiting).parent.mkdir(exist_ok=True)
+    save(archive / waiting, contents[waiting])
+    with pytest.raises(OSError):
+        save(archive / saved, contents[saved])
+    assert "the same picture" in str(archive.status()["refused"])
+    assert kept_in("refused", indexed) == [contents[saved]]
+    assert frames_of(archive / "images/WALK") == frames
+
+
+@pytest.mark.parametrize("first, second", [
+    ("images/WALK/001.png", "images/WALK.png"),
+    ("previews/WALK.png", "images/WALK.png"),
+    ("images/ICON.png", "images/ICON/001.png"),
+])
+def test_a_save_that_the_other_form_of_its_picture_replaces_is_kept(first, second, indexed, mount):
+    archive = mount(indexed, "-w")
+    frames = frames_of(archive / "images/WALK")
+    content = as_png(frames[0]) if first.count("/") == 2 else as_apng(shifted(dots(3)))
+    with open(archive / "images/DARK.png", "r+b"):  # holds back the repack
+        save(archive / first, content)
+        save(archive / second, as_png(dots(7)[6]) if second.count("/") == 2 else as_apng(dots(5)))
+        archive.commit()
+    assert kept_in("replaced", indexed) == [content]
+
+
+@pytest.mark.parametrize("old, new, other_form", [
+    ("WALK", "RUN", "WALK.png"),
+    ("ICON.png", "SIGN.png", "ICON/000.png"),
+])
+def test_a_rename_is_not_reverted_while_the_other_form_of_its_old_name_waits(old, new, other_form, indexed, mount):
+    archive = mount(indexed, "-w")
+    images = archive / "images"
+    (images / old).rename(images / new)
+    archive.commit()
+    (images / other_form).parent.mkdir(exist_ok=True)
+    save(images / other_form, as_png(dots(1)[0]) if "/" in other_form else as_apng(dots(5)))
+    assert "another file is now named" in relicfs("revert", images / new, status=1).stderr
+    archive.commit()
+    assert (images / new).exists() and (images / other_form.split("/")[0].removesuffix(".png")).is_dir()

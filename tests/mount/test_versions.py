@@ -146,6 +146,30 @@ def test_a_rename_is_not_reverted_onto_a_name_that_waits_for_the_commit(name, ha
     assert dict(read_wt(package)).items() >= {("z.dat", b"one"), (name, b"new")}
 
 
+def test_a_rename_is_not_reverted_onto_a_file_that_is_being_written(mount, package):
+    tree = mount(package, "-w")
+    (tree / "raw/a.dat").rename(tree / "raw/z.dat")
+    tree.commit()
+    with open(tree / "raw/a.dat", "wb") as file:
+        assert "another file is now named a.dat" in relicfs("revert", tree / "raw/z.dat", status=1).stderr
+        file.write(b"new")
+    tree.commit()
+    assert dict(read_wt(package)).items() >= {("z.dat", b"one"), ("a.dat", b"new")}
+
+
+@pytest.mark.parametrize("edited", ["a.dat", "b.dat"])
+def test_a_file_is_reverted_by_a_name_that_waits_for_the_commit(edited, mount, package):
+    tree = mount(package, "-w")
+    save(tree / "raw" / edited, b"edited")
+    tree.commit()
+    (tree / "raw/a.dat").rename(tree / "raw/z.dat")
+    assert "removed" not in relicfs("revert", tree / "raw/z.dat").stdout
+    tree.commit()
+    entries = dict(read_wt(package))
+    assert entries["a.dat"] == b"one" and "z.dat" not in entries
+    assert (entries["b.dat"] == b"edited") == (edited == "b.dat")
+
+
 def test_a_revert_names_what_became_of_the_file(package):
     pack({"raw/b.dat": b"edited", "raw/c.dat": b"edited", "raw/new.dat": b"new"}, package)
     assert "raw/new.dat is removed" in relicfs("revert", package / "raw/new.dat").stdout
