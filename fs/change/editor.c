@@ -380,6 +380,14 @@ int editor_stage_file(struct editor *editor, const char *path, struct data conte
                        : status;
 }
 
+bool editor_restages(const struct editor *editor, const char *path)
+{
+    for (size_t i = 0; i < editor->stage.pending.count; i++)
+        if (strcmp(editor->stage.pending.at[i]->path, path) == 0)
+            return true;
+    return false;
+}
+
 void editor_stage_pending(struct editor *editor, struct pending pending)
 {
     if (pending.modified.tv_sec == 0)

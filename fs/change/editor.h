@@ -82,6 +82,9 @@ int editor_stage_file(struct editor *editor, const char *path, struct data conte
 
 void editor_stage_pending(struct editor *editor, struct pending pending);
 
+/* Whether the stage changes what is pending at `path`, as a rename does for its source. */
+bool editor_restages(const struct editor *editor, const char *path);
+
 /* Drops what is pending at and below `path`, but for scratch files. */
 void editor_stage_clearing(struct editor *editor, const char *path);
 

@@ -1,5 +1,6 @@
 #include "fs/change/forms.h"
 
+#include "formats/picture/apng_decode.h"
 #include "formats/text/names.h"
 
 static struct path folder_form(const char *file)
@@ -21,8 +22,11 @@ struct path form_other(const struct archive *archive, const char *path)
     struct path form = form_of(path);
     if (!archive->format->set_frames || view_of_path(form.text) != VIEW_IMAGES)
         return path_join("", "");
-    return name_has_extension(form.text, ".png") ? folder_form(form.text)
-                                                 : path_printf("%s.png", form.text);
+    struct path other = name_has_extension(form.text, ".png") ? folder_form(form.text)
+                                                              : path_printf("%s.png", form.text);
+    bool are_two =
+        catalog_lookup(archive, form.text, true) && catalog_lookup(archive, other.text, true);
+    return are_two ? path_join("", "") : other;
 }
 
 int form_check_change(const struct change *change, struct map *folders, struct error *error)
@@ -38,20 +42,45 @@ int form_check_change(const struct change *change, struct map *folders, struct e
         return fail_memory(error);
     if (change->kind == CHANGE_FRAMES)
         *folder = change;
-    else if (*folder && !(change->was && (*folder)->was)) /* else the game has them as two */
+    else if (*folder)
         return fail(error, EEXIST,
                     "the frames in %s/ are for the same picture; keep only one of the two changes",
                     (*folder)->path);
     return 0;
 }
 
+/* Any other file is refused by the commit, since the animation has its name. */
+static bool is_animated(const struct editor *editor, const struct pending *file)
+{
+    struct store *store = NULL;
+    struct error ignored;
+    bool is_so = file->spool &&
+                 spool_open(file->spool, editor_game(editor)->stores, &store, &ignored) == 0 &&
+                 apng_is_animated(store_data(store));
+    store_put(store);
+    return is_so;
+}
+
+int form_check_waiting(const struct editor *editor, const struct archive *archive, const char *path,
+                       struct error *error)
+{
+    struct path name = form_other(archive, path);
+    const struct pending *other = editor_pending_any_case(editor, name.text);
+    if (!other || editor_restages(editor, other->path) ||
+        !(name_has_extension(name.text, ".png") ? is_animated(editor, other)
+                                                : other->kind == PENDING_FOLDER))
+        return 0;
+    return fail(error, EEXIST,
+                "%s is for the same picture and waits for a commit; commit or revert that first",
+                other->path);
+}
+
 int form_check_save(const struct change *change, struct error *error)
 {
-    struct path other = form_other(change->start, change->path);
-    const struct pending *pending = editor_pending_any_case(change->editor, other.text);
-    return pending ? fail(error, EEXIST,
-                          "%s is for the same picture and waits for a commit; commit or remove "
-                          "that first",
-                          pending->path)
-                   : 0;
+    int status = form_check_waiting(change->editor, change->start, change->path, error);
+    /* A still that stays one keeps its name from the folder. */
+    return status != 0 && strcmp(form_of(change->path).text, change->path) == 0 &&
+                   editor_node(change->editor, change->path)
+               ? 0
+               : status;
 }

@@ -8,12 +8,17 @@
  * folder, and for a preview the folder of its frames. */
 struct path form_of(const char *path);
 
-/* The form that form_of() is not, or "" if the archive has no such thing. */
+/* The form that form_of() is not, or "" if the archive has no such thing, or has both as two
+ * pictures. */
 struct path form_other(const struct archive *archive, const char *path);
 
 /* Among the applied changes to one archive: refuses a file if the folder has taken content too.
  * `folders` starts zeroed, and is given every change to a folder first. */
 int form_check_change(const struct change *change, struct map *folders, struct error *error);
 
-/* Refuses a save that the next commit would undo with the other form. */
+/* Fails if the other form waits for a commit, as a folder or as an animated PNG. */
+int form_check_waiting(const struct editor *editor, const struct archive *archive, const char *path,
+                       struct error *error);
+
+/* Refuses an applied save that the next commit would undo with the other form. */
 int form_check_save(const struct change *change, struct error *error);

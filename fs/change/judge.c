@@ -311,10 +311,9 @@ static int claim_key(struct judge *judge, struct change *change, struct error *e
         return fail_memory(error);
     if (*path)
         return fail(error, EEXIST,
-                    "it and %s are one file after a rename in the archive; keep only one of the "
-                    "two changes",
+                    "it and %s lead to one file in the archive; keep only one of the two changes",
                     *path);
-    *path = change->path;
+    *path = change->label ? change->label : change->path;
     return 0;
 }
 

@@ -100,14 +100,14 @@ int replaced_keep_saves(struct editor *editor, struct error *error)
     int status = journal_open(&journal, editor_game(editor)->stores, editor_state(editor)->folder,
                               editor_journal(editor)->generation, STORE_GROWING, &records, error);
     if (status == 0)
-        status = add_later(&later, editor_archive(editor), staged, error);
+        status = add_later(&later, editor_on_disk(editor), staged, error);
     for (size_t i = json_array_size(records); status == 0 && i-- > 0;) {
         const json_t *steps = json_object_get(json_array_get(records, i), "history");
         struct trail_step step = trail_step_at(steps, 0);
         if (step.key && step.entry && is_replaced(&later, step))
             status = keep_save(editor, &journal, json_array_get(records, i), step.key, error);
         if (status == 0)
-            status = add_later(&later, editor_archive(editor), steps, error);
+            status = add_later(&later, editor_on_disk(editor), steps, error);
     }
     trail_destroy(&later.trail);
     map_destroy(&later.forms);

@@ -303,7 +303,13 @@ static int prepare_path(struct editors alone, const char *path, struct messages 
         return fail(error, EACCES, "it is read-only and follows the files it is made from");
     if (!node && !catalog_lookup(original, path, false) && !editor_pending(editor, path))
         return fail(error, ENOENT, "neither the archive nor its original has such a file");
-    status = aside_pending_files(editor, path, &messages->news, error);
+    const struct pending *folder = editor_pending(editor, path_folder(path).text);
+    if (folder && folder->origin)
+        return fail(error, EINVAL,
+                    "its folder's move waits for a commit; commit, or revert the folder");
+    status = node ? form_check_waiting(editor, archive, path, error) : 0;
+    if (status == 0)
+        status = aside_pending_files(editor, path, &messages->news, error);
     if (status != 0)
         return status;
     commit_stage_return(editor, path);
@@ -340,12 +346,16 @@ static int revert_path(struct editors alone, const char *path, struct messages *
         status = editor_original(editor, &reverting.original, error);
     if (status == 0)
         status = editor_trail(editor, &reverting.trail, error);
-    if (status != 0 || reverting.trail->count == 0)
+    if (status != 0)
         return status;
-    /* A name that only waited for a commit is gone now, and a moved file is back at its origin. */
-    if (!editor_node(editor, path) && !catalog_lookup(reverting.original, path, false))
+    if (!editor_node(editor, path) && !catalog_lookup(reverting.original, path, false)) {
+        buffer_printf(
+            &messages->news,
+            "%s: %s only waited for a commit, and is gone; any move to it is taken back\n",
+            editor_label(editor), path);
         path = origin.text;
-    if (!*path)
+    }
+    if (!*path || reverting.trail->count == 0)
         return 0;
     const struct catalog_node *node = editor_node(editor, path);
     struct path key = node ? key_of_node(editor_archive(editor), node) : path_join(path, "");

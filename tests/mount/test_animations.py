@@ -1,6 +1,7 @@
 """All frames of an animation at once: as a folder, and as an animated PNG."""
 
 import shutil
+import subprocess
 
 import pytest
 from animations import as_apng, dots, shifted, played
@@ -40,6 +41,13 @@ def pictures(fixture_set):
 @pytest.fixture
 def indexed(fixture_set):
     return fixture_set("small-mqdb") / "Indexed.ff"
+
+
+@pytest.fixture
+def twins(indexed):
+    """It has a still and an animation named WALK."""
+    indexed.write_bytes(indexed.read_bytes().replace(b"ICON\0", b"WALK\0"))
+    return indexed
 
 
 def test_shifted_deltas_are_packed_as_a_set(pictures):
@@ -214,15 +222,30 @@ def test_a_refused_folder_is_no_obstacle_to_a_picture_of_its_name(indexed, mount
     assert played(archive / "images/NEW.png") == dots(1)
 
 
-def test_a_still_and_an_animation_that_the_game_names_alike_are_packed_together(indexed):
-    indexed.write_bytes(indexed.read_bytes().replace(b"ICON\0", b"WALK\0"))
-    tree = extracted(indexed)
+def test_a_still_and_an_animation_that_the_game_names_alike_are_packed_together(twins):
+    tree = extracted(twins)
     frames = frames_of(tree / "images/WALK")
     save_frames(tree / "images/WALK", frames[1:] + frames[:1])
     save(tree / "images/WALK.png", as_png(dots(1)[0]))
-    relicfs("pack", tree, indexed)
-    assert frames_of(extracted(indexed) / "images/WALK") == frames[1:] + frames[:1]
+    relicfs("pack", tree, twins)
+    assert frames_of(extracted(twins) / "images/WALK") == frames[1:] + frames[:1]
     assert played(tree / "images/WALK.png") == dots(1)
+
+
+def test_a_still_and_an_animation_that_the_game_names_alike_do_not_replace_each_other(twins, mount):
+    archive = mount(twins, "-w")
+    save(archive / "images/WALK/001.png", as_png(frames_of(archive / "images/WALK")[0]))
+    save(archive / "images/WALK.png", as_png(dots(1)[0]))
+    archive.commit()
+    assert kept_in("replaced", twins) == []
+
+
+def test_a_changed_preview_beside_an_animated_png_of_its_name_is_refused(indexed):
+    tree = extracted(indexed)
+    save(tree / "previews/WALK.png", as_apng(dots(3)))
+    save(tree / "images/WALK.png", as_apng(dots(5)))
+    said = relicfs("pack", tree, indexed, status=1).stderr
+    assert "previews/WALK.png" in said and "images/WALK.png" in said
 
 
 def test_a_renamed_animation_takes_an_animated_png_in_the_same_commit(indexed, mount):
@@ -281,3 +304,46 @@ def test_a_rename_is_not_reverted_while_the_other_form_of_its_old_name_waits(old
     assert "another file is now named" in relicfs("revert", images / new, status=1).stderr
     archive.commit()
     assert (images / new).exists() and (images / other_form.split("/")[0].removesuffix(".png")).is_dir()
+
+
+@pytest.mark.parametrize("script, file, wanted", [
+    ("cp $STILL ICON; mv ICON ICON.png", "ICON.png", "still"),
+    ("cp $ANIMATED ICON; mv ICON ICON.png", "../previews/ICON.png", "animated"),
+    ("cp $ANIMATED WALK.png; mv WALK.png ../previews/WALK.png", "../previews/WALK.png", "animated"),
+    ("cp $STILL WALK.png; mv WALK.png WALK/001.png", "WALK/001.png", "still"),
+    ("mkdir ICON; mv ICON.png ICON/000.png; cp $STILL ICON/000.png; mv ICON/000.png ICON.png", "ICON.png", "still"),
+    ("mkdir ICON; cp $STILL ICON.png", "ICON.png", "still"),
+    (": >WALK.png; cp $STILL WALK/001.png; rm WALK.png", "WALK/001.png", "still"),
+    ("mv DARK.png WALK.png; cp $STILL WALK/001.png; mv WALK.png DARK.png", "WALK/001.png", "still"),
+])
+def test_a_save_is_taken_beside_a_name_that_will_not_replace_it(script, file, wanted, indexed, mount, tmp_path):
+    archive = mount(indexed, "-w")
+    frames = {"still": dots(1, (6, 4)), "animated": dots(5)}
+    save(tmp_path / "still", as_png(frames["still"][0]))
+    save(tmp_path / "animated", as_apng(frames["animated"]))
+    names = f"STILL={tmp_path}/still; ANIMATED={tmp_path}/animated; "
+    subprocess.run(["sh", "-ec", names + script], cwd=archive / "images", check=True)
+    archive.commit()
+    assert played(archive / "images" / file) == frames[wanted]
+
+
+@pytest.mark.parametrize("path", ["images/WALK", "images/WALK/001.png", "previews/WALK.png"])
+def test_an_animation_is_not_reverted_while_an_animated_png_waits_to_replace_it(path, indexed, mount):
+    archive = mount(indexed, "-w")
+    frames = frames_of(archive / "images/WALK")
+    save(archive / "images/WALK/001.png", as_png(frames[0]))
+    save(archive / "images/WALK.png", as_apng(dots(5)))
+    assert "revert that first" in relicfs("revert", archive / path, status=1).stderr
+    assert "images/WALK.png only waited" in relicfs("revert", archive / "images/WALK.png").stdout
+    relicfs("revert", archive / path)
+    archive.commit()
+    assert frames_of(archive / "images/WALK") == frames
+
+
+def test_a_frame_is_not_reverted_out_of_a_folder_whose_move_waits(indexed, mount):
+    archive = mount(indexed, "-w")
+    frames = frames_of(archive / "images/WALK")
+    (archive / "images/WALK").rename(archive / "images/RUN")
+    assert "revert the folder" in relicfs("revert", archive / "images/RUN/001.png", status=1).stderr
+    archive.commit()
+    assert frames_of(archive / "images/RUN") == frames and not (archive / "images/WALK").exists()
