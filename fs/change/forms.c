@@ -50,37 +50,49 @@ int form_check_change(const struct change *change, struct map *folders, struct e
 }
 
 /* Any other file is refused by the commit, since the animation has its name. */
-static bool is_animated(const struct editor *editor, const struct pending *file)
+static const struct pending *animated_file_at(const struct editor *editor, const char *path)
 {
+    const struct pending *file = editor_pending_any_case(editor, path);
     struct store *store = NULL;
     struct error ignored;
-    bool is_so = file->spool &&
-                 spool_open(file->spool, editor_game(editor)->stores, &store, &ignored) == 0 &&
-                 apng_is_animated(store_data(store));
+    bool is_animated =
+        file && file->spool && !editor_restages(editor, file->path) &&
+        spool_open(file->spool, editor_game(editor)->stores, &store, &ignored) == 0 &&
+        apng_is_animated(store_data(store));
     store_put(store);
-    return is_so;
+    return is_animated ? file : NULL;
 }
 
-int form_check_waiting(const struct editor *editor, const struct archive *archive, const char *path,
+static const struct pending *waiting_in_folder(const struct editor *editor, const char *path)
+{
+    const struct pending *folder = editor_is_removed(editor, path)
+                                       ? editor_pending(editor, path)
+                                       : editor_pending_any_case(editor, path);
+    if (folder && folder->kind != PENDING_FILE)
+        return folder;
+    struct pending_list below = pending_below(editor_pending_list(editor), path);
+    for (size_t i = 0; i < below.count; i++)
+        if (pending_awaits_commit(below.items[i]) && !editor_restages(editor, below.items[i]->path))
+            return below.items[i];
+    return NULL;
+}
+
+int form_check_waiting(const struct editor *editor, const struct archive *before, const char *path,
                        struct error *error)
 {
-    struct path name = form_other(archive, path);
-    const struct pending *other = editor_pending_any_case(editor, name.text);
-    if (!other || editor_restages(editor, other->path) ||
-        !(name_has_extension(name.text, ".png") ? is_animated(editor, other)
-                                                : other->kind == PENDING_FOLDER))
-        return 0;
-    return fail(error, EEXIST,
-                "%s is for the same picture and waits for a commit; commit or revert that first",
-                other->path);
-}
-
-int form_check_save(const struct change *change, struct error *error)
-{
-    int status = form_check_waiting(change->editor, change->start, change->path, error);
+    struct path form = form_of(path);
+    struct path other = form_other(before, path);
+    bool is_file = name_has_extension(form.text, ".png");
     /* A still that stays one keeps its name from the folder. */
-    return status != 0 && strcmp(form_of(change->path).text, change->path) == 0 &&
-                   editor_node(change->editor, change->path)
-               ? 0
-               : status;
+    if (!*other.text || (is_file && editor_node(editor, form.text)))
+        return 0;
+    const struct pending *waiting =
+        is_file ? waiting_in_folder(editor, other.text) : animated_file_at(editor, other.text);
+    if (!waiting && view_of_path(path) == VIEW_PREVIEWS)
+        waiting = waiting_in_folder(editor, form.text);
+    return waiting ? fail(error, EEXIST,
+                          "a change to %s is for the same picture and waits for a commit; commit "
+                          "or revert that first",
+                          waiting->path)
+                   : 0;
 }

@@ -16,9 +16,7 @@ struct path form_other(const struct archive *archive, const char *path);
  * `folders` starts zeroed, and is given every change to a folder first. */
 int form_check_change(const struct change *change, struct map *folders, struct error *error);
 
-/* Fails if the other form waits for a commit, as a folder or as an animated PNG. */
-int form_check_waiting(const struct editor *editor, const struct archive *archive, const char *path,
+/* Refuses a save or revert of `path` that the next commit would undo with what waits under the
+ * picture's other names. A save is staged already. */
+int form_check_waiting(const struct editor *editor, const struct archive *before, const char *path,
                        struct error *error);
-
-/* Refuses an applied save that the next commit would undo with the other form. */
-int form_check_save(const struct change *change, struct error *error);

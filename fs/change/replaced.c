@@ -62,7 +62,7 @@ static int keep_save(struct editor *editor, const struct journal *journal, const
 /* The edits after a save. */
 struct later {
     struct trail trail;
-    struct map forms; /* those whose other form was edited */
+    struct map forms; /* of a picture, since a change that makes one has no key of the other */
 };
 
 static int add_later(struct later *later, const struct archive *archive, const json_t *steps,
@@ -72,7 +72,8 @@ static int add_later(struct later *later, const struct archive *archive, const j
     for (size_t i = 0; i < json_array_size(steps); i++) {
         const char *path = trail_step_at(steps, i).path;
         struct path other = form_other(archive, path ? path : "");
-        if (*other.text && !map_claim(&later->forms, path_fold_case(other.text).text, 1))
+        if (*other.text && (!map_claim(&later->forms, path_fold_case(other.text).text, 1) ||
+                            !map_claim(&later->forms, path_fold_case(path).text, 1)))
             return fail_memory(error);
     }
     return 0;

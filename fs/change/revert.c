@@ -76,7 +76,7 @@ static int add_content(struct reverting *reverting, const struct catalog_node *n
     bool renames = is_whole && was->item->type->is_assembled && strcmp(path.text, key.text) != 0;
     struct change change = {.kind = was->is_folder ? CHANGE_FRAMES : CHANGE_FILE,
                             .editor = reverting->editor,
-                            .key = key.text,
+                            .key = now ? key.text : NULL,
                             .path = renames ? key.text : path.text,
                             .old_path = renames ? path.text : NULL};
     if (is_whole && was->item->type->get_attribute &&
@@ -174,7 +174,7 @@ static int add_item(struct reverting *reverting, const struct catalog_node *now,
 static int add_frame(struct reverting *reverting, const struct catalog_node *now,
                      const struct catalog_node *was, uint32_t frame, struct error *error)
 {
-    if (!was)
+    if (!was || !was->is_folder)
         return fail(error, ENOENT, "the original has no such animation; revert its folder");
     struct old_frames old = {.earlier = reverting->original};
     int status = now && frame < now->child_count && frame < was->child_count
@@ -200,6 +200,11 @@ static int add_node(struct reverting *reverting, const struct catalog_node *now,
         struct path folder = was ? path_of_node(was->parent) : key_of_node(archive, now->parent);
         return add_frame(reverting, keys_find(archive, folder.text),
                          keys_find(reverting->original, folder.text), either->frame, error);
+    }
+    /* A still that was renamed keeps its key when it is given frames. */
+    if (now && was && now->is_folder != was->is_folder) {
+        int status = add_item(reverting, now, NULL, NO_FRAME, error);
+        return status == 0 ? add_item(reverting, NULL, was, NO_FRAME, error) : status;
     }
     if (either->item)
         return add_item(reverting, now, was, NO_FRAME, error);
@@ -287,6 +292,32 @@ static void tell_reverted(const struct reverting *reverting, const char *path, s
                   node ? "as in the original" : "removed, since it was added");
 }
 
+static bool was_moved_out_of(const struct editor *editor, const struct pending *item,
+                             const char *path)
+{
+    return item && item->origin && path_within(item->origin, path) &&
+           !path_within(item->path, path) && editor_is_removed(editor, item->origin);
+}
+
+/* A move is taken back by either of its names. */
+static int take_back_pending(struct editor *editor, const char *path, struct buffer *news,
+                             struct error *error)
+{
+    const struct pending_list *list = editor_pending_list(editor);
+    int status = aside_pending_files(editor, path, news, error);
+    for (size_t i = 0; status == 0 && i < list->count; i++) {
+        const struct pending *item = list->items[i];
+        const struct pending *folder = editor_pending(editor, path_folder(item->path).text);
+        if (!pending_awaits_commit(item) || view_of_path(item->path) == VIEW_COUNT ||
+            !was_moved_out_of(editor, item, path) || was_moved_out_of(editor, folder, path))
+            continue;
+        status = aside_pending_files(editor, item->path, news, error);
+        commit_stage_return(editor, item->path);
+    }
+    commit_stage_return(editor, path);
+    return status;
+}
+
 /* Leaves only what is pending elsewhere, and a version of the saves so far. */
 static int prepare_path(struct editors alone, const char *path, struct messages *messages,
                         struct error *error)
@@ -304,15 +335,13 @@ static int prepare_path(struct editors alone, const char *path, struct messages 
     if (!node && !catalog_lookup(original, path, false) && !editor_pending(editor, path))
         return fail(error, ENOENT, "neither the archive nor its original has such a file");
     const struct pending *folder = editor_pending(editor, path_folder(path).text);
-    if (folder && folder->origin)
-        return fail(error, EINVAL,
-                    "its folder's move waits for a commit; commit, or revert the folder");
+    if (folder && (folder->origin || folder->kind == PENDING_REMOVED))
+        return fail(error, EINVAL, "its folder is moved or removed; commit, or revert the folder");
     status = node ? form_check_waiting(editor, archive, path, error) : 0;
     if (status == 0)
-        status = aside_pending_files(editor, path, &messages->news, error);
+        status = take_back_pending(editor, path, &messages->news, error);
     if (status != 0)
         return status;
-    commit_stage_return(editor, path);
     remarks_forget(editor, path);
     status = editor_accept(editor, error);
     struct buffer failure = {0};
@@ -326,17 +355,32 @@ static int prepare_path(struct editors alone, const char *path, struct messages 
     return status;
 }
 
-static int revert_path(struct editors alone, const char *path, struct messages *messages,
+/* What is saved through a preview goes to its frames, and a name of the original leads to what its
+ * file has become. */
+static struct path present_path(struct reverting *reverting, const char *path)
+{
+    struct editor *editor = reverting->editor;
+    const struct catalog_node *node = editor_node(editor, path);
+    struct error ignored;
+    if (node && view_of_path(path) == VIEW_PREVIEWS && !node->is_folder &&
+        content_is_writable(node))
+        return form_of(path);
+    if (node || editor_pending(editor, path) ||
+        editor_original(editor, &reverting->original, &ignored) != 0 ||
+        !catalog_lookup(reverting->original, path, false))
+        return path_join(path, "");
+    node = keys_find(editor_archive(editor), path);
+    node = node ? node : animation_of_still(reverting, path);
+    return node ? path_of_node(node) : path_join(path, "");
+}
+
+static int revert_path(struct editors alone, const char *named, struct messages *messages,
                        struct error *error)
 {
     struct editor *editor = alone.at[0];
     struct reverting reverting = {.editor = editor, .batch.rehearses = true};
-    /* What is saved through a preview goes to its frames. */
-    const struct catalog_node *named = editor_node(editor, path);
-    struct path frames = form_of(path);
-    if (view_of_path(path) == VIEW_PREVIEWS && named && !named->is_folder &&
-        content_is_writable(named))
-        path = frames.text;
+    struct path present = present_path(&reverting, named);
+    const char *path = present.text;
     const struct pending *moved = editor_pending(editor, path);
     struct path origin = path_join(
         moved && moved->origin && editor_is_removed(editor, moved->origin) ? moved->origin : "",

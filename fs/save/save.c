@@ -104,7 +104,7 @@ static int overwrite(struct editor *editor, struct pending file, const struct ca
     if (change->outcome != OUTCOME_LEFT)
         status = refuse_if_stale(editor, change->key, content, error);
     if (status == 0 && change->outcome == OUTCOME_TAKEN)
-        status = form_check_save(change, error);
+        status = form_check_waiting(editor, change->start, file.path, error);
     if (change->outcome == OUTCOME_TAKEN)
         bring_back_other_files(change);
     if (change->outcome == OUTCOME_WAITS)

@@ -1,16 +1,19 @@
 """All frames of an animation at once: as a folder, and as an animated PNG."""
 
+import os
+import re
 import shutil
 import subprocess
 
 import pytest
 from animations import as_apng, dots, shifted, played
-from driver import frames_of, relicfs
+from driver import RELICFS, frames_of, relicfs
 from editing import as_png, read_lbx, rows, save
 from versions import new_mod
 
 MIXED = "images/003_MIXED"  # a figure on nothing, mostly in deltas
 DELTAS = "images/002_DELTAS"
+FRAMES = {"STILL": dots(1, (6, 4)), "ANIMATED": dots(5, (6, 4))}
 
 
 def preview_of(path):
@@ -41,6 +44,19 @@ def pictures(fixture_set):
 @pytest.fixture
 def indexed(fixture_set):
     return fixture_set("small-mqdb") / "Indexed.ff"
+
+
+@pytest.fixture
+def shell(indexed, mount, tmp_path):
+    """Runs a script in images/ of a new writable mount, with files $STILL and $ANIMATED, and gives the mount."""
+    def run(script):
+        archive = mount(indexed, "-w")
+        save(tmp_path / "STILL", as_png(FRAMES["STILL"][0]))
+        save(tmp_path / "ANIMATED", as_apng(FRAMES["ANIMATED"]))
+        names = {name: str(tmp_path / name) for name in FRAMES} | {"RELICFS": str(RELICFS)}
+        subprocess.run(["sh", "-ec", script], cwd=archive / "images", env=os.environ | names, check=True)
+        return archive
+    return run
 
 
 @pytest.fixture
@@ -307,24 +323,59 @@ def test_a_rename_is_not_reverted_while_the_other_form_of_its_old_name_waits(old
 
 
 @pytest.mark.parametrize("script, file, wanted", [
-    ("cp $STILL ICON; mv ICON ICON.png", "ICON.png", "still"),
-    ("cp $ANIMATED ICON; mv ICON ICON.png", "../previews/ICON.png", "animated"),
-    ("cp $ANIMATED WALK.png; mv WALK.png ../previews/WALK.png", "../previews/WALK.png", "animated"),
-    ("cp $STILL WALK.png; mv WALK.png WALK/001.png", "WALK/001.png", "still"),
-    ("mkdir ICON; mv ICON.png ICON/000.png; cp $STILL ICON/000.png; mv ICON/000.png ICON.png", "ICON.png", "still"),
-    ("mkdir ICON; cp $STILL ICON.png", "ICON.png", "still"),
-    (": >WALK.png; cp $STILL WALK/001.png; rm WALK.png", "WALK/001.png", "still"),
-    ("mv DARK.png WALK.png; cp $STILL WALK/001.png; mv WALK.png DARK.png", "WALK/001.png", "still"),
+    ("cp $STILL ICON; mv ICON ICON.png", "ICON.png", "STILL"),
+    ("cp $ANIMATED ICON; mv ICON ICON.png", "../previews/ICON.png", "ANIMATED"),
+    ("cp $ANIMATED WALK.png; mv WALK.png ../previews/WALK.png", "../previews/WALK.png", "ANIMATED"),
+    ("cp $STILL WALK.png; mv WALK.png WALK/001.png", "WALK/001.png", "STILL"),
+    ("mkdir ICON; mv ICON.png ICON/000.png; cp $STILL ICON/000.png; mv ICON/000.png ICON.png", "ICON.png", "STILL"),
+    ("mkdir ICON; cp $STILL ICON.png", "ICON.png", "STILL"),
+    (": >WALK.png; cp $STILL WALK/001.png; rm WALK.png", "WALK/001.png", "STILL"),
+    ("mv DARK.png WALK.png; cp $STILL WALK/001.png; mv WALK.png DARK.png", "WALK/001.png", "STILL"),
 ])
-def test_a_save_is_taken_beside_a_name_that_will_not_replace_it(script, file, wanted, indexed, mount, tmp_path):
-    archive = mount(indexed, "-w")
-    frames = {"still": dots(1, (6, 4)), "animated": dots(5)}
-    save(tmp_path / "still", as_png(frames["still"][0]))
-    save(tmp_path / "animated", as_apng(frames["animated"]))
-    names = f"STILL={tmp_path}/still; ANIMATED={tmp_path}/animated; "
-    subprocess.run(["sh", "-ec", names + script], cwd=archive / "images", check=True)
+def test_a_save_is_taken_beside_a_name_that_will_not_replace_it(script, file, wanted, indexed, shell):
+    archive = shell(script)
     archive.commit()
-    assert played(archive / "images" / file) == frames[wanted]
+    assert played(archive / "images" / file) == FRAMES[wanted]
+
+
+@pytest.mark.parametrize("waiting", ["rm -r WALK", "rm WALK/001.png", "mv WALK RUN", "cp $STILL WALK/003.png"])
+def test_a_preview_is_refused_while_a_change_to_its_frames_waits(waiting, indexed, shell):
+    archive = shell(waiting)
+    with pytest.raises(OSError):
+        save(archive / "previews/WALK.png", as_apng(dots(5)))
+    assert kept_in("refused", indexed) == [as_apng(dots(5))]
+
+
+def test_an_animated_png_over_a_renamed_still_is_kept_when_another_replaces_it(indexed, shell):
+    archive = shell("mv ICON.png NEW.png; $RELICFS commit ..")
+    with open(archive / "images/DARK.png", "r+b"):  # holds back the repack
+        for count in 5, 3:
+            save(archive / "images/NEW.png", as_apng(dots(count)))
+        archive.commit()
+    assert kept_in("replaced", indexed) == [as_apng(dots(5))]
+
+
+@pytest.mark.parametrize("script", [
+    "cp $STILL WALK/001.png; $RELICFS commit ..; mv WALK walk; $RELICFS revert WALK",
+    "mv WALK RUN; $RELICFS revert WALK",
+    "mv ICON.png NEW.png; $RELICFS revert ICON.png",
+    "mv WALK RUN; $RELICFS commit ..; cp $STILL RUN/003.png; $RELICFS revert WALK",
+    "cp $STILL ICON.png; $RELICFS commit ..; mkdir ICON; $RELICFS revert ICON.png",
+    "cp $ANIMATED ICON.png; rm -r ICON; $RELICFS revert ICON.png",
+    "cp $ANIMATED ICON.png; $RELICFS commit ..; cp $STILL ICON/005.png; $RELICFS revert ICON.png",
+    "mv ICON.png NEW.png; $RELICFS commit ..; cp $ANIMATED NEW.png; $RELICFS revert NEW",
+    "mv ICON.png NEW.png; $RELICFS commit ..; cp $ANIMATED NEW.png; $RELICFS revert ICON.png",
+])
+def test_a_revert_by_either_name_leaves_nothing_of_the_picture_for_the_commit(script, indexed, shell):
+    def others(tree):
+        files = (tree / "images").rglob("*.png")
+        return {file.relative_to(tree): played(file) for file in files if file.name != "DARK.png"}
+
+    before = others(extracted(indexed))
+    archive = shell("cp $STILL DARK.png; " + script)
+    archive.commit()
+    assert others(extracted(indexed)) == before
+    assert re.findall("images/[^:]*", relicfs("diff", archive.point).stdout) == ["images/DARK.png"]
 
 
 @pytest.mark.parametrize("path", ["images/WALK", "images/WALK/001.png", "previews/WALK.png"])
