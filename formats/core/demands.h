@@ -18,7 +18,7 @@ struct demand {
 
     uint64_t amount;
     uint64_t ceiling;
-    const char *unit;        /* static, and plural: "bytes" */
+    const char *unit;        /* static, and singular: "byte" */
     const char *consequence; /* static: "the game exits when it plays the animation" */
     const char *cure;        /* static, or NULL: "shorten it" */
 

@@ -264,19 +264,19 @@ static int demand_string(const struct survey *survey, uint32_t number)
         return demand(survey, number, "", "",
                       (struct demand){.amount = strnlen((const char *)text.at, text.size),
                                       .ceiling = box->bytes,
-                                      .unit = "bytes",
+                                      .unit = "byte",
                                       .consequence = "the game has no room for the rest"});
     struct wrapped wrapped = survey->wrapped[number];
     if (number - box->first_headline < box->headline_count)
         return demand(survey, number, "the width of ", "",
                       (struct demand){.amount = wrapped.width,
                                       .ceiling = HEADLINE_WIDTH,
-                                      .unit = "pixels",
+                                      .unit = "pixel",
                                       .consequence = "its one line runs off the screen"});
     int status = demand(survey, number, "the width of a word in ", "",
                         (struct demand){.amount = wrapped.widest_word,
                                         .ceiling = box->width + 1U,
-                                        .unit = "pixels",
+                                        .unit = "pixel",
                                         .consequence = "the game shows none of the string"});
     struct filling filling =
         is_help ? fill_scroll(survey, number) : (struct filling){wrapped.lines, 1, 0, 1};
@@ -288,7 +288,7 @@ static int demand_string(const struct survey *survey, uint32_t number)
                         (struct demand){
                             .amount = filling.lines,
                             .ceiling = max_u64((room - min_u64(filling.taken, room)) / pitch, 1),
-                            .unit = "lines",
+                            .unit = "line",
                             .consequence = "in the game it overruns its box, or is "
                                            "not shown at all"});
 }

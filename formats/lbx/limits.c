@@ -73,7 +73,7 @@ static int demand_pages(const struct archive *archive, uint32_t pages, struct de
     struct demand demand = {
         .amount = lbx_repacked_size(archive),
         .ceiling = (uint64_t)pages * PAGE_BYTES,
-        .unit = "bytes",
+        .unit = "byte",
         .consequence = "the game exits when it loads or begins a game",
         .entry_count = archive->entry_count,
         .sharers = residents,
@@ -96,7 +96,7 @@ static int demand_frames(const struct archive *archive, uint32_t index, struct d
             .amount = lbx_frame_offset(&header, front.bytes.at, frame + 1) -
                       lbx_frame_offset(&header, front.bytes.at, frame),
             .ceiling = FRAME_BYTES_MAX,
-            .unit = "bytes",
+            .unit = "byte",
             .consequence = "the game hangs or exits when it draws it",
             .first_entry = index,
             .entry_count = 1,

@@ -131,7 +131,7 @@ static int demand_load(const struct load *load, uint32_t repeat, const struct ar
     struct demand demand = {
         .amount = weight.paragraphs * PARAGRAPH_BYTES,
         .ceiling = (uint64_t)load->paragraphs * PARAGRAPH_BYTES,
-        .unit = "bytes",
+        .unit = "byte",
         .consequence = "the game exits when it loads them",
         .first_entry = weight.first,
         .entry_count = weight.end - weight.first,

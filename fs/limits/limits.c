@@ -327,8 +327,9 @@ static int judge_excess(struct scales *scales, const struct limit *limit, uint64
         if (status == 0 && scales->makes_room)
             status = lend_in_turn(limit, true, &left, NULL, &slack, &lenders, error);
     } else {
-        buffer_printf(message, "%s: %" PRIu64 " %s over the limit of %" PRIu64 "%s, so %s",
-                      demand->subject, left - min_u64(left - 1, slack), demand->unit, bound,
+        uint64_t over = left - min_u64(left - 1, slack);
+        buffer_printf(message, "%s: %" PRIu64 " %s%s over the limit of %" PRIu64 "%s, so %s",
+                      demand->subject, over, demand->unit, over == 1 ? "" : "s", bound,
                       lenders.size > 0 ? " even with other pictures re-encoded" : "",
                       demand->consequence);
         if ((demand->entry_count > 1 || limit->members.count > 1) &&

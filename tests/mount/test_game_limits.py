@@ -353,7 +353,7 @@ def test_a_text_that_fills_its_record_is_refused(game, has_fonts):
 @pytest.mark.parametrize("archive, most, name", [("LISTDAT.LBX", 49, "mom"), ("NAMES.LBX", 14, "moo1")])
 def test_a_string_that_is_copied_to_less_room_than_its_record(game, archive, most, name):
     path = f"{archive}/text/000.txt"
-    assert f"over the limit of {most}" in refused({path: b"0\t" + b"m" * (most + 1)}, game, "-o", f"game={name}")
+    assert f"1 byte over the limit of {most}" in refused({path: b"0\t" + b"m" * (most + 1)}, game, "-o", f"game={name}")
     accepted({path: b"0\t" + b"m" * most}, game, "-o", f"game={name}")
 
 
