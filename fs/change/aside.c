@@ -267,9 +267,11 @@ static bool is_in_a_version(struct editor *editor, const struct pending *item, s
     return editor_find_version(editor, BACKED_UP_VERSIONS_MAX, has_content, &copy) != NULL;
 }
 
-static int keep_pending_file(struct editor *editor, struct aside *aside, const struct pending *item,
-                             struct buffer *news, struct error *error)
+int aside_pending_file(struct editor *editor, struct aside *aside, const struct pending *item,
+                       struct buffer *news, struct error *error)
 {
+    if (!item->spool || item->size == 0)
+        return 0;
     struct store *store = NULL;
     int status = spool_open(item->spool, editor_game(editor)->stores, &store, error);
     if (status == 0 && !is_in_a_version(editor, item, store_data(store)) &&
@@ -295,8 +297,8 @@ void aside_scratch_files(struct editor *editor, bool drops, struct messages *mes
         const struct pending *item = list->items[i];
         if (pending_awaits_commit(item))
             continue;
-        if (item->spool && item->size > 0 && !item->spool->is_set_aside)
-            status = keep_pending_file(editor, &aside, item, &messages->news, &error);
+        if (item->spool && !item->spool->is_set_aside)
+            status = aside_pending_file(editor, &aside, item, &messages->news, &error);
         if (drops)
             editor_stage_pending(editor, (struct pending){.path = item->path});
     }
@@ -306,19 +308,4 @@ void aside_scratch_files(struct editor *editor, bool drops, struct messages *mes
     if (status != 0)
         buffer_printf(&messages->complaints, "%s: its scratch files stay in %s: %s\n",
                       editor_label(editor), editor_state(editor)->folder, error.message);
-}
-
-int aside_pending_files(struct editor *editor, const char *path, struct buffer *news,
-                        struct error *error)
-{
-    const struct pending_list *list = editor_pending_list(editor);
-    struct aside aside = {0};
-    int status = 0;
-    for (size_t i = 0; status == 0 && i < list->count; i++) {
-        const struct pending *item = list->items[i];
-        if (item->spool && item->size > 0 && path_within(item->path, path) &&
-            (pending_awaits_commit(item) || strcmp(item->path, path) == 0))
-            status = keep_pending_file(editor, &aside, item, news, error);
-    }
-    return status;
 }

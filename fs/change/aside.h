@@ -19,6 +19,6 @@ int aside_strays(struct editor *editor, struct aside *aside, struct error *error
  * then no longer pending. */
 void aside_scratch_files(struct editor *editor, bool drops, struct messages *messages);
 
-/* Keeps and names the files that wait for a commit at or below `path`, likewise. */
-int aside_pending_files(struct editor *editor, const char *path, struct buffer *news,
-                        struct error *error);
+/* Keeps and names a pending file, likewise. */
+int aside_pending_file(struct editor *editor, struct aside *aside, const struct pending *item,
+                       struct buffer *news, struct error *error);

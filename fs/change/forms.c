@@ -10,16 +10,19 @@ static struct path folder_form(const char *file)
                        name);
 }
 
-struct path form_of(const char *path)
+struct path form_of(const struct archive *archive, const char *path)
 {
-    return view_of_path(path) == VIEW_PREVIEWS && name_has_extension(path, ".png")
-               ? folder_form(path)
-               : path_in_view(path);
+    if (view_of_path(path) != VIEW_PREVIEWS || !name_has_extension(path, ".png"))
+        return path_in_view(path);
+    /* Where a still has the animation's name, one of their previews has a ~ID. */
+    const struct catalog_node *node = catalog_lookup(archive, path, false);
+    node = node && node->item ? catalog_previewed(archive, node->item) : NULL;
+    return node ? path_of_node(node) : folder_form(path);
 }
 
 struct path form_other(const struct archive *archive, const char *path)
 {
-    struct path form = form_of(path);
+    struct path form = form_of(archive, path);
     if (!archive->format->set_frames || view_of_path(form.text) != VIEW_IMAGES)
         return path_join("", "");
     struct path other = name_has_extension(form.text, ".png") ? folder_form(form.text)
@@ -80,14 +83,14 @@ static const struct pending *waiting_in_folder(const struct editor *editor, cons
 int form_check_waiting(const struct editor *editor, const struct archive *before, const char *path,
                        struct error *error)
 {
-    struct path form = form_of(path);
+    struct path form = form_of(before, path);
     struct path other = form_other(before, path);
     bool is_file = name_has_extension(form.text, ".png");
+    const struct pending *waiting = NULL;
     /* A still that stays one keeps its name from the folder. */
-    if (!*other.text || (is_file && editor_node(editor, form.text)))
-        return 0;
-    const struct pending *waiting =
-        is_file ? waiting_in_folder(editor, other.text) : animated_file_at(editor, other.text);
+    if (*other.text && !(is_file && editor_node(editor, form.text)))
+        waiting =
+            is_file ? waiting_in_folder(editor, other.text) : animated_file_at(editor, other.text);
     if (!waiting && view_of_path(path) == VIEW_PREVIEWS)
         waiting = waiting_in_folder(editor, form.text);
     return waiting ? fail(error, EEXIST,

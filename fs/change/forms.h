@@ -6,7 +6,7 @@
 
 /* The file or folder in a view that content saved at `path` goes to: for a frame that is its
  * folder, and for a preview the folder of its frames. */
-struct path form_of(const char *path);
+struct path form_of(const struct archive *archive, const char *path);
 
 /* The form that form_of() is not, or "" if the archive has no such thing, or has both as two
  * pictures. */

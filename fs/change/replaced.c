@@ -81,12 +81,14 @@ static int add_later(struct later *later, const struct archive *archive, const j
 
 /* A later edit through the same file replaces a save, and so does one to its entry through another
  * view, a change of its whole folder, or one to its other form. */
-static bool is_replaced(const struct later *later, struct trail_step save)
+static bool is_replaced(const struct later *later, const struct archive *archive,
+                        struct trail_step save)
 {
     return trail_has(&later->trail, save.key) ||
            trail_has(&later->trail, path_in_view(save.key).text) ||
            trail_has_other_views(&later->trail, save.key, save.entry) ||
-           (save.path && map_find(&later->forms, path_fold_case(form_of(save.path).text).text));
+           (save.path &&
+            map_find(&later->forms, path_fold_case(form_of(archive, save.path).text).text));
 }
 
 int replaced_keep_saves(struct editor *editor, struct error *error)
@@ -105,7 +107,7 @@ int replaced_keep_saves(struct editor *editor, struct error *error)
     for (size_t i = json_array_size(records); status == 0 && i-- > 0;) {
         const json_t *steps = json_object_get(json_array_get(records, i), "history");
         struct trail_step step = trail_step_at(steps, 0);
-        if (step.key && step.entry && is_replaced(&later, step))
+        if (step.key && step.entry && is_replaced(&later, editor_archive(editor), step))
             status = keep_save(editor, &journal, json_array_get(records, i), step.key, error);
         if (status == 0)
             status = add_later(&later, editor_on_disk(editor), steps, error);

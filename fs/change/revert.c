@@ -2,11 +2,11 @@
 
 #include "formats/core/keys.h"
 #include "fs/change/apply.h"
-#include "fs/change/aside.h"
-#include "fs/change/commit.h"
 #include "fs/change/forms.h"
 #include "fs/change/frames.h"
 #include "fs/change/judge.h"
+#include "fs/change/repack.h"
+#include "fs/change/take_back.h"
 #include "fs/change/versions.h"
 #include "fs/state/migrate.h"
 
@@ -18,7 +18,8 @@ struct reverting {
     const struct trail *trail;
     const char *key; /* of what is reverted */
     struct batch batch;
-    struct map entries; /* that go back whole */
+    struct batch returns; /* of what is gone, once the batch has made way for its name */
+    struct map entries;   /* that go back whole */
     ARRAY_OF(struct changed_file) files;
 };
 
@@ -98,7 +99,7 @@ static int add_content(struct reverting *reverting, const struct catalog_node *n
     change.files = reverting->files.at;
     change.file_count = reverting->files.count;
     if (status == 0)
-        status = batch_add(&reverting->batch, change, error);
+        status = batch_add(now ? &reverting->batch : &reverting->returns, change, error);
     buffer_destroy(&attribute);
     return status;
 }
@@ -236,6 +237,47 @@ static const struct catalog_node *animation_of_still(const struct reverting *rev
                : NULL;
 }
 
+static int check_outcomes(const struct batch *batch, struct error *error)
+{
+    for (size_t i = 0; i < batch->changes.count; i++) {
+        struct change *change = &batch->changes.at[i];
+        if (change->outcome == OUTCOME_REFUSED)
+            return fail(error, EINVAL, "%s: %s", change->path, buffer_text(&change->remark));
+    }
+    return 0;
+}
+
+/* A change with no key would go to whatever has its name. */
+static int check_names_are_free(const struct reverting *reverting, struct error *error)
+{
+    const struct archive *archive = editor_archive(reverting->editor);
+    for (size_t i = 0; i < reverting->returns.changes.count; i++) {
+        const char *path = reverting->returns.changes.at[i].path;
+        struct path other = form_other(archive, path);
+        const struct catalog_node *holder = catalog_lookup(archive, path, true);
+        if (holder || (*other.text && (holder = catalog_lookup(archive, other.text, true))))
+            return fail(error, EEXIST, "another file is now named %s", holder->name);
+    }
+    return 0;
+}
+
+static int apply_batches(struct reverting *reverting, struct error *error)
+{
+    reverting->batch.is_followed = true;
+    reverting->returns.earlier = &reverting->batch;
+    int status = changes_apply(&reverting->batch, error);
+    if (status == 0)
+        status = check_outcomes(&reverting->batch, error);
+    if (status == 0)
+        status = check_names_are_free(reverting, error);
+    if (status == 0)
+        status = changes_apply(&reverting->returns, error);
+    /* Only now have the game's limits been weighed. */
+    for (struct batch *batch = &reverting->returns; status == 0 && batch; batch = batch->earlier)
+        status = check_outcomes(batch, error);
+    return status;
+}
+
 static int stage_revert(struct reverting *reverting, const char *path, const json_t *keys,
                         struct error *error)
 {
@@ -247,40 +289,12 @@ static int stage_revert(struct reverting *reverting, const char *path, const jso
     if (status == 0 && animation)
         status = add_node(reverting, animation, NULL, error);
     if (status == 0)
-        status = changes_apply(&reverting->batch, error);
-    for (size_t i = 0; status == 0 && i < reverting->batch.changes.count; i++) {
-        struct change *change = &reverting->batch.changes.at[i];
-        if (change->outcome == OUTCOME_REFUSED)
-            status = fail(error, EINVAL, "%s: %s", change->path, buffer_text(&change->remark));
-    }
+        status = apply_batches(reverting, error);
     editor_drop_steps(editor);
     editor_stage_step(editor, reverting->key, NULL, path);
     for (size_t i = 0; i < json_array_size(keys); i++)
         editor_stage_step(editor, json_string_value(json_array_get(keys, i)), NULL, path);
     return status;
-}
-
-static bool comes_back(const struct editor *editor, const struct archive *reverted,
-                       const char *path)
-{
-    return *path && catalog_lookup(reverted, path, true) &&
-           !catalog_lookup(editor_on_disk(editor), path, true);
-}
-
-/* A new file, even one that is still being written, would take the place of one that comes back. */
-static int check_names_are_free(struct editor *editor, const struct archive *reverted,
-                                struct error *error)
-{
-    const struct pending_list *list = editor_pending_list(editor);
-    for (size_t i = 0; i < list->count; i++) {
-        const char *path = list->items[i]->path;
-        if (list->items[i]->kind != PENDING_REMOVED && !path_is_scratch(path) &&
-            path_depth(path) == 2 &&
-            (comes_back(editor, reverted, path) ||
-             comes_back(editor, reverted, form_other(reverted, path).text)))
-            return fail(error, EEXIST, "another file is now named %s", path_name(path));
-    }
-    return 0;
 }
 
 static void tell_reverted(const struct reverting *reverting, const char *path, struct buffer *news)
@@ -292,58 +306,19 @@ static void tell_reverted(const struct reverting *reverting, const char *path, s
                   node ? "as in the original" : "removed, since it was added");
 }
 
-static bool was_moved_out_of(const struct editor *editor, const struct pending *item,
-                             const char *path)
-{
-    return item && item->origin && path_within(item->origin, path) &&
-           !path_within(item->path, path) && editor_is_removed(editor, item->origin);
-}
-
-/* A move is taken back by either of its names. */
-static int take_back_pending(struct editor *editor, const char *path, struct buffer *news,
-                             struct error *error)
-{
-    const struct pending_list *list = editor_pending_list(editor);
-    int status = aside_pending_files(editor, path, news, error);
-    for (size_t i = 0; status == 0 && i < list->count; i++) {
-        const struct pending *item = list->items[i];
-        const struct pending *folder = editor_pending(editor, path_folder(item->path).text);
-        if (!pending_awaits_commit(item) || view_of_path(item->path) == VIEW_COUNT ||
-            !was_moved_out_of(editor, item, path) || was_moved_out_of(editor, folder, path))
-            continue;
-        status = aside_pending_files(editor, item->path, news, error);
-        commit_stage_return(editor, item->path);
-    }
-    commit_stage_return(editor, path);
-    return status;
-}
-
-/* Leaves only what is pending elsewhere, and a version of the saves so far. */
-static int prepare_path(struct editors alone, const char *path, struct messages *messages,
+/* Leaves a version of the saves so far. */
+static int prepare_path(struct editors alone, struct take_back taking, struct messages *messages,
                         struct error *error)
 {
     struct editor *editor = alone.at[0];
-    const struct archive *archive = editor_archive(editor);
-    const struct archive *original = NULL;
-    int status = editor_original(editor, &original, error);
-    if (status != 0)
-        return status;
-    const struct catalog_node *node = catalog_lookup(archive, path, false);
+    const char *path = taking.path;
+    const struct catalog_node *node = editor_node(editor, path);
     if (view_of_path(path) == VIEW_COUNT || view_of_path(path) == VIEW_PREVIEWS ||
         (node && !node->is_folder && !content_is_writable(node)))
         return fail(error, EACCES, "it is read-only and follows the files it is made from");
-    if (!node && !catalog_lookup(original, path, false) && !editor_pending(editor, path))
-        return fail(error, ENOENT, "neither the archive nor its original has such a file");
-    const struct pending *folder = editor_pending(editor, path_folder(path).text);
-    if (folder && (folder->origin || folder->kind == PENDING_REMOVED))
-        return fail(error, EINVAL, "its folder is moved or removed; commit, or revert the folder");
-    status = node ? form_check_waiting(editor, archive, path, error) : 0;
-    if (status == 0)
-        status = take_back_pending(editor, path, &messages->news, error);
-    if (status != 0)
-        return status;
-    remarks_forget(editor, path);
-    status = editor_accept(editor, error);
+    int status = take_back_check_folders(taking, error);
+    if (status == 0 && node)
+        status = form_check_waiting(editor, editor_archive(editor), path, error);
     struct buffer failure = {0};
     if (status == 0)
         repack_editors(alone, (struct repack){.by = BY_MOUNT, .refusals = &messages->news},
@@ -355,74 +330,122 @@ static int prepare_path(struct editors alone, const char *path, struct messages 
     return status;
 }
 
-/* What is saved through a preview goes to its frames, and a name of the original leads to what its
- * file has become. */
-static struct path present_path(struct reverting *reverting, const char *path)
+/* As against a name that only waits for a commit, or is nobody's. */
+static bool is_stored(const struct reverting *reverting, const char *path)
+{
+    return editor_node(reverting->editor, path) || catalog_lookup(reverting->original, path, false);
+}
+
+static bool is_known(const struct reverting *reverting, const char *path)
+{
+    return *path && (is_stored(reverting, path) || editor_pending(reverting->editor, path));
+}
+
+/* Of a picture's names, the one in images/ that it has or had. */
+static struct path known_form(const struct reverting *reverting, const char *path)
+{
+    const struct archive *archive = editor_archive(reverting->editor);
+    if (view_of_path(path) == VIEW_PREVIEWS) {
+        archive = editor_node(reverting->editor, path) ? archive : reverting->original;
+        const struct catalog_node *node = catalog_lookup(archive, path, false);
+        return node && !node->is_folder && content_is_writable(node) ? form_of(archive, path)
+                                                                     : path_join(path, "");
+    }
+    struct path other = form_other(archive, path);
+    return path_depth(path) == 2 && !is_known(reverting, path) && is_known(reverting, other.text)
+               ? other
+               : path_join(path, "");
+}
+
+/* A name of the original leads to what its file has become, and the new name of a waiting move to
+ * the old one. */
+static struct path present_path(const struct reverting *reverting, const char *path)
 {
     struct editor *editor = reverting->editor;
-    const struct catalog_node *node = editor_node(editor, path);
-    struct error ignored;
-    if (node && view_of_path(path) == VIEW_PREVIEWS && !node->is_folder &&
-        content_is_writable(node))
-        return form_of(path);
-    if (node || editor_pending(editor, path) ||
-        editor_original(editor, &reverting->original, &ignored) != 0 ||
-        !catalog_lookup(reverting->original, path, false))
+    const struct pending *pending = editor_pending(editor, path);
+    if (pending)
+        return path_join(pending->origin && editor_is_removed(editor, pending->origin) &&
+                                 !is_stored(reverting, path)
+                             ? pending->origin
+                             : path,
+                         "");
+    if (editor_node(editor, path) || !is_stored(reverting, path))
         return path_join(path, "");
-    node = keys_find(editor_archive(editor), path);
+    const struct catalog_node *node = keys_find(editor_archive(editor), path);
     node = node ? node : animation_of_still(reverting, path);
     return node ? path_of_node(node) : path_join(path, "");
 }
 
-static int revert_path(struct editors alone, const char *named, struct messages *messages,
+/* What waits is taken back only once nothing can refuse the rest. */
+static int revert_stored(struct editors alone, struct reverting *reverting, struct take_back taking,
+                         struct messages *messages, struct error *error)
+{
+    struct editor *editor = reverting->editor;
+    const struct catalog_node *node = editor_node(editor, taking.path);
+    struct path key = node ? key_of_node(editor_archive(editor), node) : path_join(taking.path, "");
+    struct path still = path_printf("%s.png", key.text);
+    if (animation_of_still(reverting, still.text))
+        key = still;
+    json_t *keys = trail_keys_of(reverting->trail, key.text);
+    reverting->key = key.text;
+    /* With nothing else edited, the way back is exact to the byte. */
+    bool is_all = json_array_size(keys) == reverting->trail->count;
+    int status = is_all ? 0 : stage_revert(reverting, taking.path, keys, error);
+    if (status == 0)
+        status = take_back_check_names(
+            taking, is_all ? reverting->original : editor_archive(editor), error);
+    if (status == 0)
+        status = take_back_stage(taking, &messages->news, error);
+    if (status == 0 && editor_is_edited(editor))
+        repack_editors(alone, (struct repack){.by = BY_REVERT}, &messages->complaints);
+    else if (status == 0) {
+        editor_drop_steps(editor);
+        status = editor_accept(editor, error);
+    }
+    if (status == 0 && is_all)
+        revert_archives(alone, messages);
+    else if (status == 0 && messages->complaints.size == 0)
+        tell_reverted(reverting, taking.path, &messages->news);
+    reverting->key = NULL;
+    json_decref(keys);
+    return status;
+}
+
+static int revert_path(struct editors alone, const char *given, struct messages *messages,
                        struct error *error)
 {
     struct editor *editor = alone.at[0];
-    struct reverting reverting = {.editor = editor, .batch.rehearses = true};
-    struct path present = present_path(&reverting, named);
-    const char *path = present.text;
-    const struct pending *moved = editor_pending(editor, path);
-    struct path origin = path_join(
-        moved && moved->origin && editor_is_removed(editor, moved->origin) ? moved->origin : "",
-        "");
-    int status = prepare_path(alone, path, messages, error);
+    struct reverting reverting = {
+        .editor = editor, .batch.rehearses = true, .returns.rehearses = true};
+    int status = editor_original(editor, &reverting.original, error);
+    if (status != 0)
+        return status;
+    struct path named = known_form(&reverting, given);
+    struct path path = present_path(&reverting, named.text);
+    struct take_back taking = {editor, path.text, named.text};
+    bool only_waited = editor_pending(editor, named.text) && !is_stored(&reverting, named.text);
+    status = is_known(&reverting, path.text) || view_of_path(path.text) == VIEW_COUNT
+                 ? prepare_path(alone, taking, messages, error)
+                 : fail(error, ENOENT, "neither the archive nor its original has such a file");
     if (status == 0)
         status = editor_original(editor, &reverting.original, error);
     if (status == 0)
         status = editor_trail(editor, &reverting.trail, error);
-    if (status != 0)
-        return status;
-    if (!editor_node(editor, path) && !catalog_lookup(reverting.original, path, false)) {
+    if (status == 0 && reverting.trail->count > 0 && is_stored(&reverting, path.text))
+        status = revert_stored(alone, &reverting, taking, messages, error);
+    else if (status == 0 && (status = take_back_stage(taking, &messages->news, error)) == 0)
+        status = editor_accept(editor, error);
+    if (status == 0) {
+        remarks_forget(editor, path.text);
+        remarks_forget(editor, named.text);
+    }
+    if (status == 0 && only_waited && messages->complaints.size == 0)
         buffer_printf(
             &messages->news,
             "%s: %s only waited for a commit, and is gone; any move to it is taken back\n",
-            editor_label(editor), path);
-        path = origin.text;
-    }
-    if (!*path || reverting.trail->count == 0)
-        return 0;
-    const struct catalog_node *node = editor_node(editor, path);
-    struct path key = node ? key_of_node(editor_archive(editor), node) : path_join(path, "");
-    struct path still = path_printf("%s.png", key.text);
-    if (animation_of_still(&reverting, still.text))
-        key = still;
-    json_t *keys = trail_keys_of(reverting.trail, key.text);
-    reverting.key = key.text;
-    /* With nothing else edited, the way back is exact to the byte. */
-    bool is_all = json_array_size(keys) == reverting.trail->count;
-    if (!is_all)
-        status = stage_revert(&reverting, path, keys, error);
-    if (status == 0)
-        status = check_names_are_free(editor, is_all ? reverting.original : editor_archive(editor),
-                                      error);
-    if (status == 0 && is_all)
-        revert_archives(alone, messages);
-    else if (status == 0)
-        repack_editors(alone, (struct repack){.by = BY_REVERT}, &messages->complaints);
-    if (status == 0 && !is_all && messages->complaints.size == 0)
-        tell_reverted(&reverting, path, &messages->news);
+            editor_label(editor), named.text);
     editor_discard(editor);
-    json_decref(keys);
+    batch_destroy(&reverting.returns);
     batch_destroy(&reverting.batch);
     map_destroy(&reverting.entries);
     free(reverting.files.at);

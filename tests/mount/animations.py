@@ -1,10 +1,12 @@
 """What the tests of animations share."""
 
 import itertools
+import shutil
 import struct
 import zlib
 
-from driver import pixels
+from driver import pixels, relicfs
+from editing import as_png, save
 from PIL import Image, ImageChops, ImageSequence
 
 
@@ -40,3 +42,19 @@ def dots(count, size=(7, 5)):
     """Frames of a red dot that moves along the top row."""
     width, height = size
     return [(size, bytes(4 * at) + b"\xff\0\0\xff" + bytes(4 * (width * height - at - 1))) for at in range(count)]
+
+
+def preview_of(path):
+    return path.replace("images/", "previews/") + ".png"
+
+
+def save_frames(folder, frames):
+    for path, frame in zip(sorted(folder.iterdir()), frames):
+        save(path, as_png(frame))
+
+
+def extracted(archive, name="tree"):
+    tree = archive.parent.parent / name
+    shutil.rmtree(tree, ignore_errors=True)
+    relicfs("extract", archive, tree)
+    return tree

@@ -1,0 +1,344 @@
+"""A picture's file and its folder of frames as two forms of one, in saves, commits and reverts."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from animations import as_apng, dots, extracted, played, preview_of, save_frames, shifted
+from driver import RELICFS, frames_of, relicfs
+from editing import as_png, save
+from versions import new_mod
+
+FRAMES = {"STILL": dots(1, (6, 4)), "ANIMATED": dots(5, (6, 4))}
+
+
+def kept_in(folder, archive):
+    return [kept.read_bytes() for kept in archive.parent.glob(f".relicfs/*/{folder}/*")]
+
+
+@pytest.fixture
+def indexed(fixture_set):
+    return fixture_set("small-mqdb") / "Indexed.ff"
+
+
+@pytest.fixture
+def shell(indexed, mount, tmp_path):
+    """Runs a script in images/ of a new writable mount, with files $STILL and $ANIMATED, and gives the mount."""
+    def run(script):
+        archive = mount(indexed, "-w")
+        save(tmp_path / "STILL", as_png(FRAMES["STILL"][0]))
+        save(tmp_path / "ANIMATED", as_apng(FRAMES["ANIMATED"]))
+        names = {name: str(tmp_path / name) for name in FRAMES} | {"RELICFS": str(RELICFS)}
+        subprocess.run(["sh", "-ec", script], cwd=archive / "images", env=os.environ | names, check=True)
+        return archive
+    return run
+
+
+@pytest.fixture
+def twins(indexed):
+    """It has a still and an animation named WALK."""
+    indexed.write_bytes(indexed.read_bytes().replace(b"ICON\0", b"WALK\0"))
+    return indexed
+
+
+@pytest.mark.parametrize("name", ["NEW", "new"])
+def test_an_animated_png_beside_new_frames_of_its_name_is_refused_and_kept(name, indexed, mount):
+    tree, frames, animated = mount(indexed, "-w"), dots(3), as_apng(shifted(dots(2)))
+    folder = tree / "images/NEW"
+    folder.mkdir()
+    for number, frame in enumerate(frames):
+        save(folder / f"{number:03}.png", as_png(frame))
+    save(tree / f"images/{name}.png", animated)
+    assert "the same picture" in relicfs("commit", tree.point, status=1).stderr
+    assert len(frames_of(folder)) == 3
+    assert kept_in("refused", indexed) == [animated]
+
+
+@pytest.mark.parametrize("name", ["NEW", "WALK", "ICON"])
+def test_a_mod_with_an_animated_png_beside_frames_of_its_name_is_refused(name, indexed):
+    before = indexed.read_bytes()
+    mod = new_mod({f"images/{name}/001.png": as_png(dots(1)[0]), f"images/{name}.png": as_apng(shifted(dots(2)))})
+    assert "the same picture" in relicfs("pack", mod, indexed, status=1).stderr
+    assert indexed.read_bytes() == before
+
+
+def test_an_animated_png_beside_a_removed_frame_of_its_name_is_refused(indexed, mount):
+    before, tree, animated = indexed.read_bytes(), extracted(indexed), as_apng(dots(5))
+    rest = frames_of(tree / "images/WALK")[1:]
+    (tree / "images/WALK/000.png").unlink()
+    (tree / "images/WALK.png").write_bytes(animated)
+    assert "the same picture" in relicfs("pack", tree, indexed, status=1).stderr
+    assert indexed.read_bytes() == before
+
+    archive = mount(indexed, "-w")
+    (archive / "images/WALK/000.png").unlink()
+    save(archive / "images/WALK.png", animated)
+    assert "the same picture" in relicfs("commit", archive.point, status=1).stderr
+    assert frames_of(archive / "images/WALK") == rest
+    assert kept_in("refused", indexed) == [animated]
+
+
+def test_a_frame_that_was_only_saved_anew_is_no_obstacle_to_an_animated_png(indexed):
+    tree = extracted(indexed)
+    frame = tree / "images/WALK/001.png"
+    frame.write_bytes(as_png(frames_of(frame.parent)[1]))
+    (tree / "images/WALK.png").write_bytes(as_apng(dots(5)))
+    relicfs("pack", tree, indexed)
+    assert frames_of(extracted(indexed) / "images/WALK") == dots(5)
+
+
+def test_a_refused_folder_is_no_obstacle_to_a_picture_of_its_name(indexed, mount):
+    archive = mount(indexed, "-w")
+    (archive / "images/NEW").mkdir()
+    save(archive / "images/NEW/notes.txt", b"notes")
+    save(archive / "images/NEW.png", as_png(dots(1)[0]))
+    assert "only .png files" in relicfs("commit", archive.point, status=1).stderr
+    assert played(archive / "images/NEW.png") == dots(1)
+
+
+def test_a_still_and_an_animation_that_the_game_names_alike_are_packed_together(twins):
+    tree = extracted(twins)
+    frames = frames_of(tree / "images/WALK")
+    save_frames(tree / "images/WALK", frames[1:] + frames[:1])
+    save(tree / "images/WALK.png", as_png(dots(1)[0]))
+    relicfs("pack", tree, twins)
+    assert frames_of(extracted(twins) / "images/WALK") == frames[1:] + frames[:1]
+    assert played(tree / "images/WALK.png") == dots(1)
+
+
+def test_a_still_and_an_animation_that_the_game_names_alike_do_not_replace_each_other(twins, mount):
+    archive = mount(twins, "-w")
+    save(archive / "images/WALK/001.png", as_png(frames_of(archive / "images/WALK")[0]))
+    save(archive / "images/WALK.png", as_png(dots(1)[0]))
+    archive.commit()
+    assert kept_in("replaced", twins) == []
+
+
+def test_a_changed_preview_beside_an_animated_png_of_its_name_is_refused(indexed):
+    tree = extracted(indexed)
+    save(tree / "previews/WALK.png", as_apng(dots(3)))
+    save(tree / "images/WALK.png", as_apng(dots(5)))
+    said = relicfs("pack", tree, indexed, status=1).stderr
+    assert "previews/WALK.png" in said and "images/WALK.png" in said
+
+
+def test_a_renamed_animation_takes_an_animated_png_in_the_same_commit(indexed, mount):
+    archive = mount(indexed, "-w")
+    (archive / "images/WALK").rename(archive / "images/RUN")
+    save(archive / "images/RUN.png", as_apng(dots(5)))
+    archive.commit()
+    assert frames_of(archive / "images/RUN") == dots(5)
+
+
+@pytest.mark.parametrize("waiting, saved", [
+    ("images/WALK.png", "images/WALK/001.png"),
+    ("images/walk.png", "previews/WALK.png"),
+    ("images/ICON/000.png", "images/ICON.png"),
+])
+def test_a_save_is_refused_while_the_other_form_of_its_picture_waits(waiting, saved, indexed, mount):
+    archive = mount(indexed, "-w")
+    frames = frames_of(archive / "images/WALK")
+    contents = {path: as_png(frames[0]) if path.count("/") == 2 else as_apng(dots(5)) for path in (waiting, saved)}
+    (archive / waiting).parent.mkdir(exist_ok=True)
+    save(archive / waiting, contents[waiting])
+    with pytest.raises(OSError):
+        save(archive / saved, contents[saved])
+    assert "the same picture" in str(archive.status()["refused"])
+    assert kept_in("refused", indexed) == [contents[saved]]
+    assert frames_of(archive / "images/WALK") == frames
+
+
+@pytest.mark.parametrize("first, second", [
+    ("images/WALK/001.png", "images/WALK.png"),
+    ("previews/WALK.png", "images/WALK.png"),
+    ("images/ICON.png", "images/ICON/001.png"),
+])
+def test_a_save_that_the_other_form_of_its_picture_replaces_is_kept(first, second, indexed, mount):
+    archive = mount(indexed, "-w")
+    frames = frames_of(archive / "images/WALK")
+    content = as_png(frames[0]) if first.count("/") == 2 else as_apng(shifted(dots(3)))
+    with open(archive / "images/DARK.png", "r+b"):  # holds back the repack
+        save(archive / first, content)
+        save(archive / second, as_png(dots(7)[6]) if second.count("/") == 2 else as_apng(dots(5)))
+        archive.commit()
+    assert kept_in("replaced", indexed) == [content]
+
+
+@pytest.mark.parametrize("old, new, other_form", [
+    ("WALK", "RUN", "WALK.png"),
+    ("ICON.png", "SIGN.png", "ICON/000.png"),
+])
+def test_a_rename_is_not_reverted_while_the_other_form_of_its_old_name_waits(old, new, other_form, indexed, mount):
+    archive = mount(indexed, "-w")
+    images = archive / "images"
+    (images / old).rename(images / new)
+    archive.commit()
+    (images / other_form).parent.mkdir(exist_ok=True)
+    save(images / other_form, as_png(dots(1)[0]) if "/" in other_form else as_apng(dots(5)))
+    assert "another file is now named" in relicfs("revert", images / new, status=1).stderr
+    archive.commit()
+    assert (images / new).exists() and (images / other_form.split("/")[0].removesuffix(".png")).is_dir()
+
+
+@pytest.mark.parametrize("script, file, wanted", [
+    ("cp $STILL ICON; mv ICON ICON.png", "ICON.png", "STILL"),
+    ("cp $ANIMATED ICON; mv ICON ICON.png", "../previews/ICON.png", "ANIMATED"),
+    ("cp $ANIMATED WALK.png; mv WALK.png ../previews/WALK.png", "../previews/WALK.png", "ANIMATED"),
+    ("cp $STILL WALK.png; mv WALK.png WALK/001.png", "WALK/001.png", "STILL"),
+    ("mkdir ICON; mv ICON.png ICON/000.png; cp $STILL ICON/000.png; mv ICON/000.png ICON.png", "ICON.png", "STILL"),
+    ("mkdir ICON; cp $STILL ICON.png", "ICON.png", "STILL"),
+    (": >WALK.png; cp $STILL WALK/001.png; rm WALK.png", "WALK/001.png", "STILL"),
+    ("mv DARK.png WALK.png; cp $STILL WALK/001.png; mv WALK.png DARK.png", "WALK/001.png", "STILL"),
+])
+def test_a_save_is_taken_beside_a_name_that_will_not_replace_it(script, file, wanted, indexed, shell):
+    archive = shell(script)
+    archive.commit()
+    assert played(archive / "images" / file) == FRAMES[wanted]
+
+
+@pytest.mark.parametrize("waiting", ["rm -r WALK", "rm WALK/001.png", "mv WALK RUN", "cp $STILL WALK/003.png"])
+def test_a_preview_is_refused_while_a_change_to_its_frames_waits(waiting, indexed, shell):
+    archive = shell(waiting)
+    with pytest.raises(OSError):
+        save(archive / "previews/WALK.png", as_apng(dots(5)))
+    assert kept_in("refused", indexed) == [as_apng(dots(5))]
+
+
+def test_an_animated_png_over_a_renamed_still_is_kept_when_another_replaces_it(indexed, shell):
+    archive = shell("mv ICON.png NEW.png; $RELICFS commit ..")
+    with open(archive / "images/DARK.png", "r+b"):  # holds back the repack
+        for count in 5, 3:
+            save(archive / "images/NEW.png", as_apng(dots(count)))
+        archive.commit()
+    assert kept_in("replaced", indexed) == [as_apng(dots(5))]
+
+
+@pytest.mark.parametrize("script", [
+    "cp $STILL WALK/001.png; $RELICFS commit ..; mv WALK walk; $RELICFS revert WALK",
+    "mv WALK RUN; $RELICFS revert WALK",
+    "mv ICON.png NEW.png; $RELICFS revert ICON.png",
+    "mv WALK RUN; $RELICFS commit ..; cp $STILL RUN/003.png; $RELICFS revert WALK",
+    "cp $STILL ICON.png; $RELICFS commit ..; mkdir ICON; $RELICFS revert ICON.png",
+    "cp $ANIMATED ICON.png; rm -r ICON; $RELICFS revert ICON.png",
+    "cp $ANIMATED ICON.png; $RELICFS commit ..; cp $STILL ICON/005.png; $RELICFS revert ICON.png",
+    "mv ICON.png NEW.png; $RELICFS commit ..; cp $ANIMATED NEW.png; $RELICFS revert NEW",
+    "mv ICON.png NEW.png; $RELICFS commit ..; cp $ANIMATED NEW.png; $RELICFS revert ICON.png",
+    "mv WALK RUN; mv RUN/001.png NEW.png; $RELICFS revert RUN",
+    "mv WALK RUN; mv RUN/001.png NEW.png; $RELICFS revert WALK",
+    "cp $ANIMATED WALK.png; $RELICFS commit ..; $RELICFS revert WALK.png",
+    "cp $ANIMATED NEW.png; $RELICFS commit ..; $RELICFS revert NEW.png",
+    "mv WALK RUN; $RELICFS commit ..; $RELICFS revert ../previews/WALK.png",
+    "mkdir NEW; mv WALK/* NEW; rmdir WALK; $RELICFS revert NEW",
+])
+def test_a_revert_by_either_name_leaves_nothing_of_the_picture_for_the_commit(script, indexed, shell):
+    def others(tree):
+        files = (tree / "images").rglob("*.png")
+        return {file.relative_to(tree): played(file) for file in files if file.name != "DARK.png"}
+
+    before = others(extracted(indexed))
+    archive = shell("cp $STILL DARK.png; " + script)
+    archive.commit()
+    assert others(extracted(indexed)) == before
+    assert re.findall("images/[^:]*", relicfs("diff", archive.point).stdout) == ["images/DARK.png"]
+
+
+@pytest.mark.parametrize("path", ["images/WALK", "images/WALK/001.png", "previews/WALK.png"])
+def test_an_animation_is_not_reverted_while_an_animated_png_waits_to_replace_it(path, indexed, mount):
+    archive = mount(indexed, "-w")
+    frames = frames_of(archive / "images/WALK")
+    save(archive / "images/WALK/001.png", as_png(frames[0]))
+    save(archive / "images/WALK.png", as_apng(dots(5)))
+    assert "revert that first" in relicfs("revert", archive / path, status=1).stderr
+    assert "images/WALK.png only waited" in relicfs("revert", archive / "images/WALK.png").stdout
+    relicfs("revert", archive / path)
+    archive.commit()
+    assert frames_of(archive / "images/WALK") == frames
+
+
+@pytest.mark.parametrize("script, path", [
+    ("mv WALK RUN", "RUN/001.png"),
+    ("rm -r WALK", "WALK/001.png"),
+    ("mv WALK RUN; mv RUN/001.png NEW.png", "NEW.png"),
+    ("mv WALK RUN; mkdir NEW; mv RUN/001.png NEW", "NEW"),
+])
+def test_a_frame_is_not_reverted_while_its_folder_is_moved_or_removed(script, path, shell):
+    images = shell(script) / "images"
+    before = sorted(images.rglob("*"))
+    assert re.search("revert th(e|at) folder", relicfs("revert", images / path, status=1).stderr)
+    assert sorted(images.rglob("*")) == before
+
+
+def test_a_frame_of_what_was_a_still_is_not_reverted_alone(shell):
+    archive = shell("mv ICON.png NEW.png; $RELICFS commit ..; cp $ANIMATED NEW.png; cp $STILL DARK.png")
+    archive.commit()
+    assert "revert its folder" in relicfs("revert", archive / "images/NEW/001.png", status=1).stderr
+    assert frames_of(archive / "images/NEW") == FRAMES["ANIMATED"]
+
+
+@pytest.mark.parametrize("script, taker", [
+    ("mv ICON.png NEW.png; $RELICFS commit ..; cp $ANIMATED NEW.png", "cp $STILL ICON.png"),
+    ("mv ICON.png NEW.png; $RELICFS commit ..; cp $ANIMATED NEW.png", "cp $ANIMATED ICON.png"),
+    ("cp $ANIMATED ICON.png; mv ICON NEW", "mv DARK.png ICON.png"),
+    ("cp $ANIMATED ICON.png; mv ICON NEW", "cp $ANIMATED ICON.png"),
+])
+def test_a_revert_does_not_overwrite_the_picture_that_has_the_old_name_by_now(script, taker, indexed, shell):
+    archive = shell(f"cp $STILL WALK/001.png; {script}; $RELICFS commit ..; {taker}; $RELICFS commit ..")
+    before = indexed.read_bytes()
+    assert "another file is now named ICON" in relicfs("revert", archive / "images/NEW", status=1).stderr
+    archive.commit()
+    assert indexed.read_bytes() == before
+
+
+def test_a_view_is_reverted_after_one_picture_took_the_name_of_another(indexed, shell):
+    before = {name: played(extracted(indexed) / "images" / name) for name in ("ICON.png", "DARK.png")}
+    archive = shell("echo new >../raw/N.TXT; rm ICON.png; $RELICFS commit ..; mv DARK.png ICON.png; $RELICFS commit ..")
+    relicfs("revert", archive / "images")
+    assert {name: played(archive / "images" / name) for name in before} == before
+    assert (archive / "raw/N.TXT").read_bytes() == b"new\n"
+
+
+@pytest.mark.parametrize("elsewhere", [":", "cp $STILL DARK.png"])
+def test_a_refused_revert_leaves_a_waiting_move(elsewhere, shell):
+    images = shell(f"{elsewhere}; mv ICON.png A.png; $RELICFS commit ..; mv A.png B.png; cp $STILL ICON.png") / "images"
+    assert "another file is now named ICON.png" in relicfs("revert", images / "B.png", status=1).stderr
+    assert (images / "B.png").exists() and not (images / "A.png").exists()
+
+
+@pytest.mark.parametrize("script, kept", [
+    ("mkdir NEW; mv WALK/00[01].png NEW; cp $STILL NEW/000.png; cp $STILL NEW/001.png", ["000.png", "001.png"]),
+    ("mv WALK NEW; cp $STILL NEW/000.png; cp $STILL NEW/009.png", ["000.png", "009.png"]),
+])
+def test_a_revert_keeps_what_was_saved_after_a_move_in_one_folder(script, kept, indexed, shell):
+    frames = frames_of(extracted(indexed) / "images/WALK")
+    archive = shell(script)
+    relicfs("revert", archive / "images/WALK")
+    archive.commit()
+    assert frames_of(archive / "images/WALK") == frames and not (archive / "images/NEW").exists()
+    [aside] = indexed.parent.glob(".relicfs/*/aside-*")
+    assert sorted(file.name for file in (aside / "images/NEW").iterdir()) == kept
+    assert frames_of(aside / "images/NEW") == FRAMES["STILL"] * 2
+
+
+def test_a_preview_is_refused_while_frames_of_a_fixed_number_wait(fixture_set, mount):
+    pictures, folder = fixture_set("small-lbx-mom") / "PICTURES.LBX", "images/003_MIXED"
+    archive = mount(pictures, "-w")
+    animated = as_apng(shifted(frames_of(archive / folder)))
+    shutil.copytree(archive / folder, archive / "images/T")
+    shutil.rmtree(archive / folder)
+    (archive / "images/T").rename(archive / folder)
+    with pytest.raises(OSError):
+        save(archive / preview_of(folder), animated)
+    assert "the same picture" in str(archive.status()["refused"])
+    assert kept_in("refused", pictures) == [animated]
+
+
+def test_the_preview_of_an_animation_that_is_named_like_a_still_stands_for_its_frames(twins, shell):
+    archive = shell("cp $STILL DARK.png; cp $ANIMATED ../previews/WALK~*.png; $RELICFS revert ../previews/WALK~*.png")
+    assert len(frames_of(archive / "images/WALK")) == 3
+    [preview] = (archive / "previews").glob("WALK~*.png")
+    shutil.rmtree(archive / "images/WALK")
+    with pytest.raises(OSError):
+        save(preview, as_apng(dots(5)))
+    assert kept_in("refused", twins) == [as_apng(dots(5))]
