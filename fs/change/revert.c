@@ -21,7 +21,16 @@ struct reverting {
     struct batch returns; /* of what is gone, once the batch has made way for its name */
     struct map entries;   /* that go back whole */
     ARRAY_OF(struct changed_file) files;
+    bool needs_folder; /* it is a frame that cannot go back alone */
 };
+
+static void drop_batches(struct reverting *reverting)
+{
+    editor_discard(reverting->editor);
+    batch_destroy(&reverting->returns);
+    batch_destroy(&reverting->batch);
+    map_destroy(&reverting->entries);
+}
 
 static size_t choose_original(const void *context, const struct history *history)
 {
@@ -175,7 +184,8 @@ static int add_item(struct reverting *reverting, const struct catalog_node *now,
 static int add_frame(struct reverting *reverting, const struct catalog_node *now,
                      const struct catalog_node *was, uint32_t frame, struct error *error)
 {
-    if (!was || !was->is_folder)
+    reverting->needs_folder = !was || !was->is_folder;
+    if (reverting->needs_folder)
         return fail(error, ENOENT, "the original has no such animation; revert its folder");
     struct old_frames old = {.earlier = reverting->original};
     int status = now && frame < now->child_count && frame < was->child_count
@@ -184,7 +194,8 @@ static int add_frame(struct reverting *reverting, const struct catalog_node *now
     if (status == 0 && frame < old.all.count) {
         old.all.at[frame].is_watched = true;
         status = frames_follow(editor_archive(reverting->editor), now, &old, error);
-        if (status == 0 && old.all.at[frame].number != frame)
+        reverting->needs_folder = status == 0 && old.all.at[frame].number != frame;
+        if (reverting->needs_folder)
             status =
                 fail(error, EINVAL, "frames were added or removed before it; revert its folder");
     }
@@ -263,8 +274,6 @@ static int check_names_are_free(const struct reverting *reverting, struct error 
 
 static int apply_batches(struct reverting *reverting, struct error *error)
 {
-    reverting->batch.is_followed = true;
-    reverting->returns.earlier = &reverting->batch;
     int status = changes_apply(&reverting->batch, error);
     if (status == 0)
         status = check_outcomes(&reverting->batch, error);
@@ -282,6 +291,8 @@ static int stage_revert(struct reverting *reverting, const char *path, const jso
                         struct error *error)
 {
     struct editor *editor = reverting->editor;
+    reverting->batch = (struct batch){.rehearses = true, .is_followed = true};
+    reverting->returns = (struct batch){.rehearses = true, .earlier = &reverting->batch};
     const struct catalog_node *now = keys_find(editor_archive(editor), reverting->key);
     const struct catalog_node *was = keys_find(reverting->original, reverting->key);
     const struct catalog_node *animation = animation_of_still(reverting, reverting->key);
@@ -376,7 +387,6 @@ static struct path present_path(const struct reverting *reverting, const char *p
     return node ? path_of_node(node) : path_join(path, "");
 }
 
-/* What waits is taken back only once nothing can refuse the rest. */
 static int revert_stored(struct editors alone, struct reverting *reverting, struct take_back taking,
                          struct messages *messages, struct error *error)
 {
@@ -394,18 +404,21 @@ static int revert_stored(struct editors alone, struct reverting *reverting, stru
     if (status == 0)
         status = take_back_check_names(
             taking, is_all ? reverting->original : editor_archive(editor), error);
-    if (status == 0)
-        status = take_back_stage(taking, &messages->news, error);
-    if (status == 0 && editor_is_edited(editor))
-        repack_editors(alone, (struct repack){.by = BY_REVERT}, &messages->complaints);
-    else if (status == 0) {
-        editor_drop_steps(editor);
-        status = editor_accept(editor, error);
+    /* If something waits, that was a rehearsal, so that its refusal leaves it. It cannot go with
+     * the repack: after a crash, the old journal would name files that are gone. */
+    if ((status == 0 || reverting->needs_folder) && take_back_has_any(taking)) {
+        drop_batches(reverting);
+        status = take_back_accept(taking, &messages->news, error);
+        if (status == 0 && !is_all)
+            status = stage_revert(reverting, taking.path, keys, error);
     }
     if (status == 0 && is_all)
         revert_archives(alone, messages);
-    else if (status == 0 && messages->complaints.size == 0)
+    else if (status == 0)
+        repack_editors(alone, (struct repack){.by = BY_REVERT}, &messages->complaints);
+    if (status == 0 && !is_all && messages->complaints.size == 0)
         tell_reverted(reverting, taking.path, &messages->news);
+    drop_batches(reverting);
     reverting->key = NULL;
     json_decref(keys);
     return status;
@@ -415,8 +428,7 @@ static int revert_path(struct editors alone, const char *given, struct messages 
                        struct error *error)
 {
     struct editor *editor = alone.at[0];
-    struct reverting reverting = {
-        .editor = editor, .batch.rehearses = true, .returns.rehearses = true};
+    struct reverting reverting = {.editor = editor};
     int status = editor_original(editor, &reverting.original, error);
     if (status != 0)
         return status;
@@ -424,6 +436,7 @@ static int revert_path(struct editors alone, const char *given, struct messages 
     struct path path = present_path(&reverting, named.text);
     struct take_back taking = {editor, path.text, named.text};
     bool only_waited = editor_pending(editor, named.text) && !is_stored(&reverting, named.text);
+    bool did_wait = take_back_has_any(taking);
     status = is_known(&reverting, path.text) || view_of_path(path.text) == VIEW_COUNT
                  ? prepare_path(alone, taking, messages, error)
                  : fail(error, ENOENT, "neither the archive nor its original has such a file");
@@ -433,21 +446,17 @@ static int revert_path(struct editors alone, const char *given, struct messages 
         status = editor_trail(editor, &reverting.trail, error);
     if (status == 0 && reverting.trail->count > 0 && is_stored(&reverting, path.text))
         status = revert_stored(alone, &reverting, taking, messages, error);
-    else if (status == 0 && (status = take_back_stage(taking, &messages->news, error)) == 0)
-        status = editor_accept(editor, error);
+    else if (status == 0)
+        status = take_back_accept(taking, &messages->news, error);
     if (status == 0) {
         remarks_forget(editor, path.text);
         remarks_forget(editor, named.text);
     }
-    if (status == 0 && only_waited && messages->complaints.size == 0)
-        buffer_printf(
-            &messages->news,
-            "%s: %s only waited for a commit, and is gone; any move to it is taken back\n",
-            editor_label(editor), named.text);
-    editor_discard(editor);
-    batch_destroy(&reverting.returns);
-    batch_destroy(&reverting.batch);
-    map_destroy(&reverting.entries);
+    if (did_wait && !take_back_has_any(taking))
+        buffer_printf(&messages->news, "%s: %s%s\n", editor_label(editor), named.text,
+                      only_waited
+                          ? " only waited for a commit, and is gone; any move to it is taken back"
+                          : ": what waited for a commit is taken back");
     free(reverting.files.at);
     return status;
 }

@@ -13,7 +13,9 @@ static bool is_taken_back(struct take_back taking, const struct pending *item)
 {
     if (strcmp(item->path, taking.path) == 0 || strcmp(item->path, taking.named) == 0)
         return true;
-    if (!pending_awaits_commit(item) || view_of_path(item->path) == VIEW_COUNT)
+    bool is_meant =
+        path_is_scratch(taking.path) ? pending_is_whole(item) : pending_awaits_commit(item);
+    if (!is_meant || view_of_path(item->path) == VIEW_COUNT)
         return false;
     /* A new file goes with the moved folder that it is in. */
     for (struct path at = path_join(item->path, ""); path_depth(at.text) > 1;
@@ -72,7 +74,16 @@ int take_back_check_names(struct take_back taking, const struct archive *reverte
     return 0;
 }
 
-int take_back_stage(struct take_back taking, struct buffer *news, struct error *error)
+bool take_back_has_any(struct take_back taking)
+{
+    const struct pending_list *list = editor_pending_list(taking.editor);
+    for (size_t i = 0; i < list->count; i++)
+        if (is_taken_back(taking, list->items[i]))
+            return true;
+    return false;
+}
+
+int take_back_accept(struct take_back taking, struct buffer *news, struct error *error)
 {
     const struct pending_list *list = editor_pending_list(taking.editor);
     struct aside aside = {0};
@@ -83,5 +94,7 @@ int take_back_stage(struct take_back taking, struct buffer *news, struct error *
         status = aside_pending_file(taking.editor, &aside, list->items[i], news, error);
         commit_stage_return(taking.editor, list->items[i]->path);
     }
-    return status;
+    if (status != 0)
+        editor_discard(taking.editor);
+    return status == 0 ? editor_accept(taking.editor, error) : status;
 }

@@ -18,5 +18,7 @@ int take_back_check_folders(struct take_back taking, struct error *error);
 int take_back_check_names(struct take_back taking, const struct archive *reverted,
                           struct error *error);
 
-/* Keeps and names the files that this drops. */
-int take_back_stage(struct take_back taking, struct buffer *news, struct error *error);
+bool take_back_has_any(struct take_back taking);
+
+/* Keeps and names the files that this drops. Nothing else may be staged. */
+int take_back_accept(struct take_back taking, struct buffer *news, struct error *error);

@@ -91,6 +91,45 @@ def test_each_call_of_a_commit_fails_in_turn(fault, tmp_path, mount):
     assert failures > 20
 
 
+@pytest.mark.parametrize("fault", ["error=ENOSPC", "signal=KILL"])
+@pytest.mark.parametrize("elsewhere", [[], [("e.dat", b"elsewhere")]])
+def test_a_failing_revert_leaves_what_waits_under_other_names(fault, elsewhere, tmp_path, mount):
+    def edited():
+        tree = mount(fresh_package(tmp_path / "game"), "-w")
+        for name, content in [("a.dat", b"edited"), *elsewhere]:
+            save(tree / "raw" / name, content)
+        tree.commit()
+        (tree / "raw/a.dat").rename(tree / "raw/b.dat")
+        save(tree / "raw/b.dat", b"moved")
+        save(tree / "raw/d.dat", b"added")
+        (tree / "raw/c.dat").unlink()
+        return tree
+
+    log, tree = tmp_path / "log", edited()
+    others = dict([OLD[1], ("d.dat", b"added"), *elsewhere])
+    with traced(tree, log):
+        relicfs("revert", tree / "raw/b.dat")
+    tree.unmount()
+    seen = []
+    for name, nth in calls_in(log):
+        if not re.match("f.*sync|rename|unlink", name):
+            continue
+        tree = edited()
+        with traced(tree, log, "-e", f"inject={name}:{fault}:when={nth}"):
+            result = relicfs("revert", tree / "raw/b.dat", status=None)
+        stop(tree)
+        again = mount(tmp_path / "game/data.bin", "-w")
+        files = files_under(again / "raw")
+        again.unmount()
+        assert {name: files.pop(name, None) for name in others} == others, (name, nth)
+        kept = [file.read_bytes() for file in tmp_path.glob("game/.relicfs/*/aside-*/raw/b.dat")]
+        assert files == {"b.dat": b"moved"} or kept == [b"moved"], (name, nth)
+        assert result.returncode != 0 or files == {"a.dat": b"one"}, (name, nth)
+        assert "is taken back" not in result.stdout or "b.dat" not in files, (name, nth)
+        seen += files.items()
+    assert set(seen) == {("b.dat", b"moved"), ("a.dat", b"edited"), ("a.dat", b"one")}
+
+
 @pytest.mark.parametrize("fault", FAULTS)
 def test_each_call_of_a_save_fails_in_turn(fault, tmp_path, mount):
     log = tmp_path / "log"

@@ -231,6 +231,9 @@ def test_an_animated_png_over_a_renamed_still_is_kept_when_another_replaces_it(i
     "cp $ANIMATED NEW.png; $RELICFS commit ..; $RELICFS revert NEW.png",
     "mv WALK RUN; $RELICFS commit ..; $RELICFS revert ../previews/WALK.png",
     "mkdir NEW; mv WALK/* NEW; rmdir WALK; $RELICFS revert NEW",
+    "mkdir .x; mv ICON.png WALK .x; $RELICFS revert .x",
+    "mv ICON.png .x; $RELICFS revert .x",
+    "mv ICON.png NEW.png; $RELICFS commit ..; mv NEW.png ICON.png; $RELICFS revert NEW.png",
 ])
 def test_a_revert_by_either_name_leaves_nothing_of_the_picture_for_the_commit(script, indexed, shell):
     def others(tree):
@@ -277,6 +280,20 @@ def test_a_frame_of_what_was_a_still_is_not_reverted_alone(shell):
     assert frames_of(archive / "images/NEW") == FRAMES["ANIMATED"]
 
 
+@pytest.mark.parametrize("committed, waiting, path", [
+    ("cp $ANIMATED NEW.png", "rm NEW/001.png", "NEW/001.png"),
+    ("cp $ANIMATED NEW.png", "mv NEW/001.png MOVED.png", "MOVED.png"),
+    ("rm WALK/000.png", "mv WALK/001.png MOVED.png", "WALK/001.png"),
+])
+def test_what_waits_is_taken_back_for_a_frame_that_cannot_be_reverted_alone(committed, waiting, path, indexed, shell):
+    archive = shell(f"cp $STILL DARK.png; {committed}; $RELICFS commit ..; {waiting}")
+    before = indexed.read_bytes()
+    result = relicfs("revert", archive / "images" / path, status=1)
+    assert "is taken back" in result.stdout and "revert its folder" in result.stderr
+    archive.commit()
+    assert indexed.read_bytes() == before
+
+
 @pytest.mark.parametrize("script, taker", [
     ("mv ICON.png NEW.png; $RELICFS commit ..; cp $ANIMATED NEW.png", "cp $STILL ICON.png"),
     ("mv ICON.png NEW.png; $RELICFS commit ..; cp $ANIMATED NEW.png", "cp $ANIMATED ICON.png"),
@@ -304,6 +321,15 @@ def test_a_refused_revert_leaves_a_waiting_move(elsewhere, shell):
     images = shell(f"{elsewhere}; mv ICON.png A.png; $RELICFS commit ..; mv A.png B.png; cp $STILL ICON.png") / "images"
     assert "another file is now named ICON.png" in relicfs("revert", images / "B.png", status=1).stderr
     assert (images / "B.png").exists() and not (images / "A.png").exists()
+
+
+@pytest.mark.parametrize("elsewhere", [":", "cp $STILL DARK.png"])
+def test_a_file_that_is_taken_back_is_no_obstacle_to_its_own_name(elsewhere, indexed, shell):
+    before = played(extracted(indexed) / "images/ICON.png")
+    archive = shell(f"{elsewhere}; rm ICON.png; $RELICFS commit ..; cp $STILL ICON.png; $RELICFS revert ICON.png")
+    archive.commit()
+    assert played(archive / "images/ICON.png") == before
+    assert [played(file) for file in indexed.parent.glob(".relicfs/*/aside-*/images/ICON.png")] == [FRAMES["STILL"]]
 
 
 @pytest.mark.parametrize("script, kept", [

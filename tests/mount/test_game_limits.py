@@ -156,6 +156,23 @@ def test_an_archive_cannot_go_back_while_another_needs_its_room(game, command):
     assert "SOUNDFX.LBX: the entries for a battle's sound" in line
 
 
+@pytest.mark.parametrize("also_edited", [[], [103]])
+def test_a_revert_that_would_pass_a_limit_leaves_a_waiting_move_or_says_that_it_took_it_back(game, mount, also_edited):
+    small = padded(game, "MUSIC.LBX", 102, 0)
+    [path] = small
+    accepted(padded(game, "MUSIC.LBX", 102, 20000), game)
+    shutil.rmtree(game / ".relicfs")
+    for files in [small, *(padded(game, "MUSIC.LBX", index, 5000) for index in also_edited)]:
+        accepted(files, game)
+    accepted(padded(game, "SOUNDFX.LBX", 17, 40000), game)
+    before, tree = archives(game), mount(game, "-w")
+    (tree / path).rename(tree / "MUSIC.LBX/raw/.moved")
+    result = relicfs("revert", tree / "MUSIC.LBX/raw/.moved", status=1)
+    assert "SOUNDFX.LBX entry 17" in result.stderr and archives(game) == before
+    assert ("is taken back" in result.stdout) == (not also_edited)
+    assert (tree / ("MUSIC.LBX/raw/.moved" if also_edited else path)).read_bytes() == small[path]
+
+
 @pytest.mark.parametrize("command", ["commit", "revert"])
 def test_a_save_that_no_longer_fits_is_set_aside_and_blocks_nothing(game, mount, command):
     [(path, large)] = padded(game, "SOUNDFX.LBX", 17, 60000).items()
