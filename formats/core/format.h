@@ -199,6 +199,7 @@ struct new_frame {
     bool kept;
     uint32_t kept_frame;
     struct data content;
+    const char *attribute; /* for set_frames(): its own, in place of the folder's; or NULL */
 };
 
 struct new_folder {

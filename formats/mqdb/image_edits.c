@@ -258,8 +258,11 @@ static int import_new_frame(const struct folder_import *import, const struct pic
     if (status && status != -EBADMSG)
         return status;
     uint16_t blend = import->folder->attribute ? import->blend : old.facts.blend;
+    const char *own_blend = import->folder->frames[out->frame].attribute;
     struct picture stored = {0};
-    status = encode(import->edit, &old, saved, blend, &stored, error);
+    status = own_blend ? mqdb_parse_blend(own_blend, &blend, error) : 0;
+    if (!status)
+        status = encode(import->edit, &old, saved, blend, &stored, error);
     if (!status && old.stored.rows && item && item->frame_count && blend == old.facts.blend &&
         picture_same(&old.stored, &stored))
         out->kept_row = old.row;

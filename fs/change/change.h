@@ -34,7 +34,8 @@ struct changed_file {
     struct base base;
     bool has_content; /* even one that is kept may: it is needed if the archive has lost it */
     struct data content;
-    bool awaits_palette; /* see judge_recolouring() */
+    const char *attribute; /* as in new_frame; it must last as long as the content */
+    bool awaits_palette;   /* see judge_recolouring() */
 };
 
 enum change_kind {

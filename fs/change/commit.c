@@ -80,7 +80,8 @@ static int add_change(struct builder *builder, const char *path, const struct pe
 {
     struct editor *editor = builder->editor;
     const char *origin = own ? own->origin : NULL;
-    bool is_rename = origin && path_depth(origin) == 2 &&
+    /* What is moved onto a name of the archive replaces that one's content. */
+    bool is_rename = origin && path_depth(origin) == 2 && !editor_node(editor, path) &&
                      view_of_path(origin) == view_of_path(path) &&
                      editor_is_removed(editor, origin) && editor_node(editor, origin) &&
                      map_add(&builder->renamed, origin);
@@ -134,10 +135,20 @@ static int build_changes(struct editor *editor, struct batch *batch, struct erro
     return status;
 }
 
+const char *commit_moved_from(const struct editor *editor, const struct pending *item)
+{
+    if (!item || !item->origin || !editor_is_removed(editor, item->origin))
+        return NULL;
+    const struct pending *folder = editor_pending(editor, path_folder(item->path).text);
+    bool came_with_folder =
+        folder && folder->origin && strcmp(folder->origin, path_folder(item->origin).text) == 0;
+    return !came_with_folder || commit_moved_from(editor, folder) ? item->origin : NULL;
+}
+
 /* A frame brings its folder back with it. */
 static void stage_return_of(struct editor *editor, const struct pending *item)
 {
-    if (!item || !item->origin || !editor_is_removed(editor, item->origin))
+    if (!commit_moved_from(editor, item))
         return;
     struct path name = path_in_view(item->origin);
     editor_stage_pending(editor, (struct pending){.path = item->origin});

@@ -12,6 +12,9 @@ void commit_editors(struct editors editors, struct messages *messages);
  * that is only news. Returns whether nothing is left to repack. */
 bool commit_before_command(struct editors editors, struct messages *messages);
 
+/* The path that `item` was moved from, if nothing has taken its place, or its folder's; or NULL. */
+const char *commit_moved_from(const struct editor *editor, const struct pending *item);
+
 /* Stages the end of what is pending at and below `path`. What was moved there returns to where it
  * came from. */
 void commit_stage_return(struct editor *editor, const char *path);

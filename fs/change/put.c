@@ -276,7 +276,7 @@ static size_t list_frames(const struct change *change, const struct catalog_node
             (children && file->action == FILE_KEEP))
             continue;
         frames[children && is_there ? file->frame : count++] =
-            (struct new_frame){file->name, kept, file->frame, file->content};
+            (struct new_frame){file->name, kept, file->frame, file->content, file->attribute};
     }
     return count;
 }

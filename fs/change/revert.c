@@ -2,6 +2,7 @@
 
 #include "formats/core/keys.h"
 #include "fs/change/apply.h"
+#include "fs/change/commit.h"
 #include "fs/change/forms.h"
 #include "fs/change/frames.h"
 #include "fs/change/judge.h"
@@ -53,6 +54,7 @@ static int add_file(struct reverting *reverting, const struct catalog_node *now,
     const struct archive *archive = editor_archive(reverting->editor);
     struct changed_file file = {.name = (now ? now : was)->name,
                                 .frame = now ? now->frame : NO_FRAME};
+    struct path attribute = attribute_of_node(reverting->original, was);
     struct reader reader = {0};
     int status = 0;
     if (!now && !goes_back)
@@ -66,6 +68,8 @@ static int add_file(struct reverting *reverting, const struct catalog_node *now,
         rope_add_copy(&copy, reader.data);
         file.action = FILE_PUT;
         file.has_content = true;
+        if (*attribute.text && !(file.attribute = arena_strdup(copy.arena, attribute.text)))
+            status = fail_memory(error);
         if (status == 0)
             status = rope_finish(&copy, &file.content, error);
     }
@@ -80,19 +84,15 @@ static int add_content(struct reverting *reverting, const struct catalog_node *n
     const struct archive *archive = editor_archive(reverting->editor);
     struct path key = path_of_node(was);
     struct path path = now ? path_of_node(now) : key;
-    struct buffer attribute = {0};
-    struct error ignored;
+    struct path attribute = attribute_of_node(reverting->original, was);
     bool is_whole = only_frame == NO_FRAME;
     bool renames = is_whole && was->item->type->is_assembled && strcmp(path.text, key.text) != 0;
     struct change change = {.kind = was->is_folder ? CHANGE_FRAMES : CHANGE_FILE,
                             .editor = reverting->editor,
                             .key = now ? key.text : NULL,
                             .path = renames ? key.text : path.text,
-                            .old_path = renames ? path.text : NULL};
-    if (is_whole && was->item->type->get_attribute &&
-        was->item->type->get_attribute(reverting->original, was->item, 0, &attribute, &ignored) ==
-            0)
-        change.attribute = buffer_text(&attribute);
+                            .old_path = renames ? path.text : NULL,
+                            .attribute = is_whole && *attribute.text ? attribute.text : NULL};
     reverting->files.count = 0;
     int status = was->is_folder ? 0 : add_file(reverting, now, was, true, error);
     for (uint32_t frame = 0;
@@ -103,14 +103,18 @@ static int add_content(struct reverting *reverting, const struct catalog_node *n
             change_file_in(reverting->original, was, &(struct changed_file){.frame = frame});
         bool goes_back = is_whole || frame == only_frame;
         change.sets_frames |= goes_back && (!frame_now || !frame_then);
+        /* The change's attribute is for all frames; only a whole list gives each its own. */
+        if (goes_back && frame_then &&
+            strcmp(attribute_of_node(reverting->original, frame_then).text, attribute.text) != 0) {
+            change.attribute = NULL;
+            change.sets_frames = true;
+        }
         status = add_file(reverting, frame_now, frame_then, goes_back, error);
     }
     change.files = reverting->files.at;
     change.file_count = reverting->files.count;
-    if (status == 0)
-        status = batch_add(now ? &reverting->batch : &reverting->returns, change, error);
-    buffer_destroy(&attribute);
-    return status;
+    return status == 0 ? batch_add(now ? &reverting->batch : &reverting->returns, change, error)
+                       : status;
 }
 
 static bool is_as_it_was(const struct entry *entry, const struct entry *original)
@@ -374,12 +378,9 @@ static struct path present_path(const struct reverting *reverting, const char *p
 {
     struct editor *editor = reverting->editor;
     const struct pending *pending = editor_pending(editor, path);
+    const char *origin = commit_moved_from(editor, pending);
     if (pending)
-        return path_join(pending->origin && editor_is_removed(editor, pending->origin) &&
-                                 !is_stored(reverting, path)
-                             ? pending->origin
-                             : path,
-                         "");
+        return path_join(origin && !is_stored(reverting, path) ? origin : path, "");
     if (editor_node(editor, path) || !is_stored(reverting, path))
         return path_join(path, "");
     const struct catalog_node *node = keys_find(editor_archive(editor), path);
@@ -387,15 +388,24 @@ static struct path present_path(const struct reverting *reverting, const char *p
     return node ? path_of_node(node) : path_join(path, "");
 }
 
+/* A still stands for the frames that it was given, and a removed animation for each of its own. */
+static struct path key_to_revert(const struct reverting *reverting, const char *path)
+{
+    const struct archive *archive = editor_archive(reverting->editor);
+    const struct catalog_node *node = editor_node(reverting->editor, path);
+    struct path key = node ? key_of_node(archive, node) : path_join(path, "");
+    struct path still = path_printf("%s.png", key.text);
+    struct path folder = path_folder(key.text);
+    if (path_depth(key.text) == 3 && !keys_find(archive, folder.text))
+        return folder;
+    return animation_of_still(reverting, still.text) ? still : key;
+}
+
 static int revert_stored(struct editors alone, struct reverting *reverting, struct take_back taking,
                          struct messages *messages, struct error *error)
 {
     struct editor *editor = reverting->editor;
-    const struct catalog_node *node = editor_node(editor, taking.path);
-    struct path key = node ? key_of_node(editor_archive(editor), node) : path_join(taking.path, "");
-    struct path still = path_printf("%s.png", key.text);
-    if (animation_of_still(reverting, still.text))
-        key = still;
+    struct path key = key_to_revert(reverting, taking.path);
     json_t *keys = trail_keys_of(reverting->trail, key.text);
     reverting->key = key.text;
     /* With nothing else edited, the way back is exact to the byte. */
@@ -454,9 +464,8 @@ static int revert_path(struct editors alone, const char *given, struct messages 
     }
     if (did_wait && !take_back_has_any(taking))
         buffer_printf(&messages->news, "%s: %s%s\n", editor_label(editor), named.text,
-                      only_waited
-                          ? " only waited for a commit, and is gone; any move to it is taken back"
-                          : ": what waited for a commit is taken back");
+                      only_waited ? " only waited for a commit, and is taken back"
+                                  : ": what waited for a commit is taken back");
     free(reverting.files.at);
     return status;
 }

@@ -4,23 +4,22 @@
 #include "fs/change/commit.h"
 #include "fs/change/forms.h"
 
-static const char *moved_from(const struct editor *editor, const struct pending *item)
-{
-    return item && item->origin && editor_is_removed(editor, item->origin) ? item->origin : NULL;
-}
-
 static bool is_taken_back(struct take_back taking, const struct pending *item)
 {
     if (strcmp(item->path, taking.path) == 0 || strcmp(item->path, taking.named) == 0)
         return true;
-    bool is_meant =
-        path_is_scratch(taking.path) ? pending_is_whole(item) : pending_awaits_commit(item);
-    if (!is_meant || view_of_path(item->path) == VIEW_COUNT)
+    if (!pending_is_whole(item) || view_of_path(item->path) == VIEW_COUNT)
         return false;
+    /* A scratch file stays, unless its folder goes. */
+    if (!pending_awaits_commit(item)) {
+        const struct pending *folder = editor_pending(taking.editor, path_folder(item->path).text);
+        return folder && !editor_node(taking.editor, folder->path) && is_taken_back(taking, folder);
+    }
     /* A new file goes with the moved folder that it is in. */
     for (struct path at = path_join(item->path, ""); path_depth(at.text) > 1;
          at = path_folder(at.text)) {
-        const char *origin = moved_from(taking.editor, editor_pending(taking.editor, at.text));
+        const char *origin =
+            commit_moved_from(taking.editor, editor_pending(taking.editor, at.text));
         if (origin && path_within(origin, taking.path))
             return true;
     }
@@ -36,13 +35,13 @@ int take_back_check_folders(struct take_back taking, struct error *error)
     struct map homes = {0};
     int status = 0;
     for (size_t i = 0; status == 0 && i < list->count; i++) {
-        const char *origin = moved_from(taking.editor, list->items[i]);
+        const char *origin = commit_moved_from(taking.editor, list->items[i]);
         if (origin && is_taken_back(taking, list->items[i]) &&
             !map_claim(&homes, path_folder(origin).text, 1))
             status = fail_memory(error);
     }
     for (size_t i = 0; status == 0 && i < list->count; i++) {
-        const char *origin = moved_from(taking.editor, list->items[i]);
+        const char *origin = commit_moved_from(taking.editor, list->items[i]);
         if (origin && map_find(&homes, origin) && !is_taken_back(taking, list->items[i]))
             status =
                 fail(error, EINVAL,

@@ -132,6 +132,19 @@ def test_a_renamed_animation_takes_an_animated_png_in_the_same_commit(indexed, m
     assert frames_of(archive / "images/RUN") == dots(5)
 
 
+@pytest.mark.parametrize("script, left", [
+    ("rm -r AURA; mv WALK AURA", ["AURA"]),
+    ("rm AURA/*; mv -T WALK AURA", ["AURA"]),
+    ("mv AURA OLD; mv WALK AURA", ["AURA", "OLD"]),
+])
+def test_an_animation_is_moved_onto_the_name_of_another(script, left, indexed, shell):
+    frames = frames_of(extracted(indexed) / "images/WALK")
+    shell(script).commit()
+    images = extracted(indexed) / "images"
+    assert sorted(folder.name for folder in images.iterdir() if folder.is_dir()) == left
+    assert frames_of(images / "AURA") == frames
+
+
 @pytest.mark.parametrize("waiting, saved", [
     ("images/WALK.png", "images/WALK/001.png"),
     ("images/walk.png", "previews/WALK.png"),
@@ -233,6 +246,12 @@ def test_an_animated_png_over_a_renamed_still_is_kept_when_another_replaces_it(i
     "mkdir NEW; mv WALK/* NEW; rmdir WALK; $RELICFS revert NEW",
     "mkdir .x; mv ICON.png WALK .x; $RELICFS revert .x",
     "mv ICON.png .x; $RELICFS revert .x",
+    "mv WALK .x; $RELICFS revert .x; mv AURA .x; mv .x AURA",
+    "rm -r WALK; $RELICFS commit ..; $RELICFS revert WALK/001.png",
+    "rm -r AURA; $RELICFS commit ..; $RELICFS revert AURA",
+    "rm AURA/001.png; $RELICFS commit ..; $RELICFS revert AURA/001.png",
+    "setfattr -n user.relicfs.blend -v opaque AURA; $RELICFS revert AURA",
+    "setfattr -n user.relicfs.blend -v glow AURA; $RELICFS revert AURA",
     "mv ICON.png NEW.png; $RELICFS commit ..; mv NEW.png ICON.png; $RELICFS revert NEW.png",
 ])
 def test_a_revert_by_either_name_leaves_nothing_of_the_picture_for_the_commit(script, indexed, shell):
@@ -335,6 +354,7 @@ def test_a_file_that_is_taken_back_is_no_obstacle_to_its_own_name(elsewhere, ind
 @pytest.mark.parametrize("script, kept", [
     ("mkdir NEW; mv WALK/00[01].png NEW; cp $STILL NEW/000.png; cp $STILL NEW/001.png", ["000.png", "001.png"]),
     ("mv WALK NEW; cp $STILL NEW/000.png; cp $STILL NEW/009.png", ["000.png", "009.png"]),
+    ("mv WALK NEW; cp $STILL NEW/000.png; cp $STILL NEW/.scratch", [".scratch", "000.png"]),
 ])
 def test_a_revert_keeps_what_was_saved_after_a_move_in_one_folder(script, kept, indexed, shell):
     frames = frames_of(extracted(indexed) / "images/WALK")
@@ -344,7 +364,27 @@ def test_a_revert_keeps_what_was_saved_after_a_move_in_one_folder(script, kept, 
     assert frames_of(archive / "images/WALK") == frames and not (archive / "images/NEW").exists()
     [aside] = indexed.parent.glob(".relicfs/*/aside-*")
     assert sorted(file.name for file in (aside / "images/NEW").iterdir()) == kept
-    assert frames_of(aside / "images/NEW") == FRAMES["STILL"] * 2
+    assert [played(aside / "images/NEW" / name) for name in kept] == [FRAMES["STILL"]] * 2
+
+
+def test_a_revert_keeps_what_was_saved_in_a_scratch_folder(indexed, shell):
+    archive = shell("mv WALK WALK.bak; cp $STILL WALK.bak/001.png; $RELICFS revert WALK.bak; mkdir WALK.bak")
+    assert list((archive / "images/WALK.bak").iterdir()) == []
+    assert [played(file) for file in indexed.parent.glob(".relicfs/*/aside-*/images/WALK.bak/*")] == [FRAMES["STILL"]]
+
+
+@pytest.mark.parametrize("path, left", [
+    ("WALK", {"WALK": "WALK", "AURA": "AURA", "RUN": "WALK"}),
+    ("RUN", {"WALK": "AURA"}),
+])
+def test_a_folder_whose_old_name_is_taken_is_a_new_one_with_all_its_frames(path, left, indexed, shell):
+    before = extracted(indexed) / "images"
+    archive = shell(f"mv WALK RUN; mv AURA WALK; $RELICFS revert {path}")
+    for step in (lambda: None, archive.commit):
+        step()
+        folders = [archive / "images" / name for name in ("WALK", "AURA", "RUN")]
+        counts = {folder.name: len(frames_of(folder)) for folder in folders if folder.exists()}
+        assert counts == {name: len(frames_of(before / old)) for name, old in left.items()}
 
 
 def test_a_preview_is_refused_while_frames_of_a_fixed_number_wait(fixture_set, mount):

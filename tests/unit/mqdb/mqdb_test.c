@@ -300,7 +300,7 @@ static void edit_at_random(harness_slot slot, struct model models[4], struct ran
         model->colours[i] =
             kept ? old.colours[from] : (struct rgba){(uint8_t)random_next(random), 50, 1, 255};
         frames[i] = (struct new_frame){"frame.png", kept, from,
-                                       mq_flat_png(&harness, 5, model->colours[i])};
+                                       mq_flat_png(&harness, 5, model->colours[i]), NULL};
     }
     model->count = count;
     const struct item *item = old.count ? harness_find(slot, path)->item : NULL;
