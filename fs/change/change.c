@@ -20,7 +20,8 @@ int batch_add(struct batch *batch, struct change change, struct error *error)
                     (change.files = arena_copy(arena, change.files,
                                                change.file_count * sizeof *change.files)));
     for (size_t i = 0; is_made && i < change.file_count; i++)
-        is_made = own(arena, &change.files[i].name) && own(arena, &change.files[i].base.text);
+        is_made = own(arena, &change.files[i].name) && own(arena, &change.files[i].base.text) &&
+                  own(arena, &change.files[i].attribute);
     return is_made && array_add(&batch->changes, change) ? 0 : fail_memory(error);
 }
 

@@ -34,7 +34,7 @@ struct changed_file {
     struct base base;
     bool has_content; /* even one that is kept may: it is needed if the archive has lost it */
     struct data content;
-    const char *attribute; /* as in new_frame; it must last as long as the content */
+    const char *attribute; /* as in new_frame */
     bool awaits_palette;   /* see judge_recolouring() */
 };
 

@@ -2,6 +2,7 @@
 
 #include "fs/change/apply.h"
 #include "fs/change/frames.h"
+#include "fs/change/judge.h"
 
 struct builder {
     struct editor *editor;
@@ -36,6 +37,20 @@ static int compare_files(const void *a, const void *b)
                               ((const struct changed_file *)b)->name);
 }
 
+/* A frame that came with its folder keeps a value that the others did not share, unless the folder
+ * has been given a new one. */
+static const char *own_attribute(const struct change *change, const struct pending *item)
+{
+    const struct pending *folder = editor_pending(change->editor, change->path);
+    const struct catalog_node *origin = folder ? editor_node(change->editor, folder->origin) : NULL;
+    if (!origin || !folder->attribute || !item->attribute || !item->origin ||
+        !path_within(item->origin, folder->origin) ||
+        strcmp(item->attribute, folder->attribute) == 0)
+        return NULL;
+    struct path before = attribute_of_node(editor_archive(change->editor), origin);
+    return strcmp(before.text, folder->attribute) == 0 ? item->attribute : NULL;
+}
+
 /* A folder that was made or moved here holds all its frames itself. */
 static int list_frames(struct builder *builder, const struct catalog_node *node,
                        struct change *change, struct error *error)
@@ -63,6 +78,7 @@ static int list_frames(struct builder *builder, const struct catalog_node *node,
             continue;
         if (item->kind == PENDING_FILE && path_depth(item->path) == 3)
             status = read_file(builder, item, is_own, &file, error);
+        file.attribute = file.action == FILE_PUT ? own_attribute(change, item) : NULL;
         if (status == 0 && !array_add(&builder->files, file))
             status = fail_memory(error);
     }
@@ -70,7 +86,7 @@ static int list_frames(struct builder *builder, const struct catalog_node *node,
         qsort(builder->files.at, builder->files.count, sizeof *builder->files.at, compare_files);
     change->sets_frames = !node || builder->files.count != node->child_count;
     for (uint32_t i = 0; i < builder->files.count; i++)
-        change->sets_frames |= builder->files.at[i].frame != i;
+        change->sets_frames |= builder->files.at[i].frame != i || builder->files.at[i].attribute;
     return status;
 }
 

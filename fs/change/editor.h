@@ -157,6 +157,13 @@ static inline bool editor_is_removed(const struct editor *editor, const char *pa
     return pending && pending->kind == PENDING_REMOVED;
 }
 
+/* A folder that was moved onto an animation hides its frames, so a file there is a new one. */
+static inline bool editor_is_covered(const struct editor *editor, const char *path)
+{
+    const struct pending *folder = editor_pending(editor, path_folder(path).text);
+    return folder && folder->kind == PENDING_FOLDER && path_depth(path) > 2;
+}
+
 static inline struct game *editor_game(const struct editor *editor)
 {
     return editor_volume(editor)->game;

@@ -25,6 +25,12 @@ static const struct catalog_node *in_catalog(const struct editor *editor, const 
     return node && (node->parent || node->child_count > 0) ? node : NULL;
 }
 
+/* Whether a file of this name is the archive's own. */
+static bool is_archives(const struct editor *editor, const char *path)
+{
+    return in_catalog(editor, path, false) && !editor_is_covered(editor, path);
+}
+
 static bool add_name(void *list, const char *name, const struct file_info *info, size_t next)
 {
     (void)info;
@@ -87,8 +93,8 @@ static int make_name(struct editor *editor, const char *path, enum pending_kind 
     if (status != 0)
         return status;
     editor_stage_pending(
-        editor, (struct pending){.path = path,
-                                 .kind = in_catalog(editor, path, false) ? PENDING_NONE : kind});
+        editor,
+        (struct pending){.path = path, .kind = is_archives(editor, path) ? PENDING_NONE : kind});
     return editor_accept(editor, error);
 }
 
@@ -197,7 +203,7 @@ static int move_file(struct editor *editor, const char *from, const char *to, st
 {
     struct pending *arrival = NULL;
     int status = stage_departure(editor, from, to, false, &arrival, error);
-    bool is_entry = in_catalog(editor, to, false) != NULL;
+    bool is_entry = is_archives(editor, to);
     if (status == 0 && arrival->spool && (arrival->size > 0 || !is_entry)) {
         status = save_file(editor, *arrival, error) == 0 ? 0 : -EIO;
     } else if (status == 0 &&
@@ -234,7 +240,7 @@ static int stage_move(struct editor *editor, const char *from, const char *to, b
         if (info.is_folder)
             may_be_back &=
                 !arrival->attribute || (arrival->origin && strcmp(arrival->origin, to) == 0);
-        bool is_back = may_be_back && in_catalog(editor, to, false) &&
+        bool is_back = may_be_back && is_archives(editor, to) &&
                        (info.is_folder || !arrival->spool || (hash && hash == removal->base));
         editor_stage_pending(editor, is_back ? (struct pending){.path = to} : *arrival);
     }

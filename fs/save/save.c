@@ -144,9 +144,9 @@ static int stage_save(struct editor *editor, struct pending file, struct data co
     int status = editor_archive(editor)
                      ? catalog_find(editor_archive(editor), file.path, false, &node, error)
                      : fail(error, EBADMSG, "the archive is damaged");
-    if (status == 0)
+    if (status == 0 && !editor_is_covered(editor, file.path))
         return overwrite(editor, file, node, content, batch, error);
-    if (status != -ENOENT)
+    if (status != 0 && status != -ENOENT)
         return status;
     editor_stage_pending(editor, file);
     return vet_new_file(editor, file, content, error);

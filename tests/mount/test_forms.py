@@ -145,6 +145,32 @@ def test_an_animation_is_moved_onto_the_name_of_another(script, left, indexed, s
     assert frames_of(images / "AURA") == frames
 
 
+@pytest.mark.parametrize("script, wanted", [
+    ("rm -r WALK; mv AURA WALK", [b"300", b"255"]),
+    ("mv WALK T; mv AURA WALK; mv T AURA", [b"300", b"255"]),
+    ("rm -r WALK; mv AURA WALK; setfattr -n user.relicfs.blend -v 400 WALK", [b"400", b"400"]),
+])
+def test_the_frames_of_a_moved_animation_keep_their_blend_modes(script, wanted, shell):
+    archive = shell(script)
+    archive.commit()
+    assert [os.getxattr(file, "user.relicfs.blend") for file in sorted((archive / "images/WALK").iterdir())] == wanted
+
+
+@pytest.mark.parametrize("move", ["rm -r AURA; mv WALK AURA", "mv AURA T; mv WALK AURA; mv T WALK"])
+@pytest.mark.parametrize("edit, wanted", [
+    ("cp $STILL AURA/000.png", [3, 1, 2]),
+    ("rm AURA/000.png; cp $STILL AURA/000.png", [3, 1, 2]),
+    ("cp $STILL AURA/.new; mv AURA/.new AURA/001.png", [0, 3, 2]),
+    ("mv AURA/002.png AURA/000.png", [2, 1]),
+])
+def test_frames_are_edited_after_their_animation_was_moved_onto_another(move, edit, wanted, indexed, shell):
+    frames = frames_of(extracted(indexed) / "images/WALK") + FRAMES["STILL"]
+    archive = shell(f"{move}; {edit}")
+    assert frames_of(archive / "images/AURA") == [frames[number] for number in wanted]
+    archive.commit()
+    assert frames_of(extracted(indexed) / "images/AURA") == [frames[number] for number in wanted]
+
+
 @pytest.mark.parametrize("waiting, saved", [
     ("images/WALK.png", "images/WALK/001.png"),
     ("images/walk.png", "previews/WALK.png"),
