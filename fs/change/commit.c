@@ -37,18 +37,20 @@ static int compare_files(const void *a, const void *b)
                               ((const struct changed_file *)b)->name);
 }
 
-/* A frame that came with its folder keeps a value that the others did not share, unless the folder
- * has been given a new one. */
+/* A frame that came with its folder keeps its own value, unless the folder has been given a new
+ * one. In another animation's place, no frame takes the value of the one that it replaces. */
 static const char *own_attribute(const struct change *change, const struct pending *item)
 {
     const struct pending *folder = editor_pending(change->editor, change->path);
     const struct catalog_node *origin = folder ? editor_node(change->editor, folder->origin) : NULL;
-    if (!origin || !folder->attribute || !item->attribute || !item->origin ||
-        !path_within(item->origin, folder->origin) ||
-        strcmp(item->attribute, folder->attribute) == 0)
+    if (!origin || !folder->attribute)
         return NULL;
-    struct path before = attribute_of_node(editor_archive(change->editor), origin);
-    return strcmp(before.text, folder->attribute) == 0 ? item->attribute : NULL;
+    if (item->attribute && item->origin && path_within(item->origin, folder->origin) &&
+        strcmp(item->attribute, folder->attribute) != 0 &&
+        strcmp(attribute_of_node(editor_archive(change->editor), origin).text, folder->attribute) ==
+            0)
+        return item->attribute;
+    return change->old_path ? NULL : folder->attribute;
 }
 
 /* A folder that was made or moved here holds all its frames itself. */
@@ -73,10 +75,12 @@ static int list_frames(struct builder *builder, const struct catalog_node *node,
         bool is_own = origin && node && origin->parent == node;
         const struct catalog_node *replaced = is_own ? origin : editor_node(editor, item->path);
         struct changed_file file = {.name = path_name(item->path),
-                                    .frame = replaced ? replaced->frame : NO_FRAME};
+                                    .frame = replaced && replaced->parent == node && node->item
+                                                 ? replaced->frame
+                                                 : NO_FRAME};
         if (item->kind == PENDING_REMOVED || !pending_awaits_commit(item))
             continue;
-        if (item->kind == PENDING_FILE && path_depth(item->path) == 3)
+        if (item->kind == PENDING_FILE && path_depth(item->path) == path_depth(change->path) + 1)
             status = read_file(builder, item, is_own, &file, error);
         file.attribute = file.action == FILE_PUT ? own_attribute(change, item) : NULL;
         if (status == 0 && !array_add(&builder->files, file))
@@ -90,7 +94,7 @@ static int list_frames(struct builder *builder, const struct catalog_node *node,
     return status;
 }
 
-/* `path` is directly in a view folder, and `own` what is pending there or NULL. */
+/* `own` is what is pending at `path`, or NULL. */
 static int add_change(struct builder *builder, const char *path, const struct pending *own,
                       struct error *error)
 {
@@ -125,6 +129,20 @@ static int add_change(struct builder *builder, const char *path, const struct pe
     return status != 0 || is_empty_folder ? status : batch_add(builder->batch, change, error);
 }
 
+/* The path of the change that a pending item is part of. That is directly in a view folder, but for
+ * the pictures and animations in a folder that only groups them. */
+static struct path change_path_of(const struct editor *editor, const struct pending *item)
+{
+    struct path folder = path_folder(item->path);
+    const struct catalog_node *parent =
+        editor_pending(editor, folder.text) ? NULL : editor_node(editor, folder.text);
+    if (parent && parent->item)
+        return folder;
+    return parent && item->kind == PENDING_FILE && editor_node(editor, item->path)
+               ? path_join(item->path, "")
+               : path_in_view(item->path);
+}
+
 static int build_changes(struct editor *editor, struct batch *batch, struct error *error)
 {
     const struct pending_list *list = editor_pending_list(editor);
@@ -134,7 +152,7 @@ static int build_changes(struct editor *editor, struct batch *batch, struct erro
     /* Removals come last, when it is known which of them are renames. */
     for (size_t i = 0; status == 0 && i < 2 * list->count; i++) {
         const struct pending *item = list->items[i % list->count];
-        struct path path = path_in_view(item->path);
+        struct path path = change_path_of(editor, item);
         const struct pending *own = editor_pending(editor, path.text);
         if (!pending_awaits_commit(item) || path_depth(item->path) < 2 ||
             view_of_path(item->path) == VIEW_COUNT ||

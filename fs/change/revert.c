@@ -48,21 +48,28 @@ static void revert_archives(struct editors editors, struct messages *messages)
         buffer_add_text(&messages->news, "there are no edits to revert\n");
 }
 
+static bool has_attribute(const struct archive *archive, const struct catalog_node *node,
+                          struct path value)
+{
+    return !node || strcmp(attribute_of_node(archive, node).text, value.text) == 0;
+}
+
 static int add_file(struct reverting *reverting, const struct catalog_node *now,
                     const struct catalog_node *was, bool goes_back, struct error *error)
 {
     const struct archive *archive = editor_archive(reverting->editor);
+    if (!now && (!was || !goes_back))
+        return 0;
     struct changed_file file = {.name = (now ? now : was)->name,
                                 .frame = now ? now->frame : NO_FRAME};
     struct path attribute = attribute_of_node(reverting->original, was);
     struct reader reader = {0};
     int status = 0;
-    if (!now && !goes_back)
-        return 0;
     if (goes_back && !was) {
         file.action = FILE_DROP;
     } else if (goes_back && content_is_writable(was) &&
-               !files_match(archive, now, reverting->original, was)) {
+               (!files_match(archive, now, reverting->original, was) ||
+                !has_attribute(archive, now, attribute))) {
         struct rope copy = {.arena = &reverting->batch.arena};
         status = reader_open_file(&reader, reverting->original, was, error);
         rope_add_copy(&copy, reader.data);
@@ -85,6 +92,7 @@ static int add_content(struct reverting *reverting, const struct catalog_node *n
     struct path key = path_of_node(was);
     struct path path = now ? path_of_node(now) : key;
     struct path attribute = attribute_of_node(reverting->original, was);
+    struct path attribute_now = attribute_of_node(archive, now);
     bool is_whole = only_frame == NO_FRAME;
     bool renames = is_whole && was->item->type->is_assembled && strcmp(path.text, key.text) != 0;
     struct change change = {.kind = was->is_folder ? CHANGE_FRAMES : CHANGE_FILE,
@@ -105,7 +113,8 @@ static int add_content(struct reverting *reverting, const struct catalog_node *n
         change.sets_frames |= goes_back && (!frame_now || !frame_then);
         /* The change's attribute is for all frames; only a whole list gives each its own. */
         if (goes_back && frame_then &&
-            strcmp(attribute_of_node(reverting->original, frame_then).text, attribute.text) != 0) {
+            (!has_attribute(reverting->original, frame_then, attribute) ||
+             !has_attribute(archive, frame_now, is_whole ? attribute_now : attribute))) {
             change.attribute = NULL;
             change.sets_frames = true;
         }

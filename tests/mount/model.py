@@ -156,9 +156,12 @@ def pack_mod(archive, folder, files):
         archive.delivered[folder] = bases
 
 
-def revert(archive, name):
-    """Of a file that is there or was in the original. Its old name must be free."""
+def revert(archive, name, mods):
+    """Of a file that is there or was in the original. Its old name must be free. Mods may deliver it again."""
     key = archive.key_named(name) or name
+    if archive.pieces.get(key) != archive.original.get(key):
+        for mod in set(mods) & set(archive.delivered):
+            archive.delivered[mod] = {path: base for path, base in archive.delivered[mod].items() if base[0] != key}
     if key not in archive.original:
         del archive.pieces[key]
     elif archive.key_named(archive.original[key][0]) in (None, key):

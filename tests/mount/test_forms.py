@@ -149,9 +149,14 @@ def test_an_animation_is_moved_onto_the_name_of_another(script, left, indexed, s
     ("rm -r WALK; mv AURA WALK", [b"300", b"255"]),
     ("mv WALK T; mv AURA WALK; mv T AURA", [b"300", b"255"]),
     ("rm -r WALK; mv AURA WALK; setfattr -n user.relicfs.blend -v 400 WALK", [b"400", b"400"]),
+    ("setfattr -n user.relicfs.blend -v glow WALK; rm -r AURA; mv WALK AURA; $RELICFS commit ..; mv AURA WALK",
+     [b"300"] * 3),
+    ("setfattr -n user.relicfs.blend -v glow WALK; $RELICFS revert WALK/001.png", [b"300", b"255", b"300"]),
+    ("setfattr -n user.relicfs.blend -v glow WALK; $RELICFS revert WALK/000.png; cp $STILL DARK.png; "
+     "$RELICFS revert WALK", [b"255"] * 3),
 ])
-def test_the_frames_of_a_moved_animation_keep_their_blend_modes(script, wanted, shell):
-    archive = shell(script)
+def test_frames_that_are_moved_or_reverted_have_their_own_blend_modes(script, wanted, shell):
+    archive = shell("cp $STILL ICON.png; " + script)
     archive.commit()
     assert [os.getxattr(file, "user.relicfs.blend") for file in sorted((archive / "images/WALK").iterdir())] == wanted
 

@@ -324,7 +324,7 @@ class User:
             state[name] = model.new_archive(archive.original)
             return self.go_back(lambda: self.session.ask("revert", name), state)
         try:
-            model.revert(archive, path)
+            model.revert(archive, path, [folder for folder, _, bases in self.folders if not bases])
         except model.Conflict:
             with pytest.raises(Refused):
                 self.session.ask("revert", f"{name}/raw/{path}")
@@ -474,7 +474,7 @@ def test_without_a_mount(seed):
 
 @pytest.mark.parametrize("seed", range(FIRST, LAST + 1))
 def test_through_a_mount(seed, mount):
-    user = User(-1 - seed, Path("game").resolve(), lambda: Mounted(mount("game", "-w")))
+    user = User(f"mount {seed}", Path("game").resolve(), lambda: Mounted(mount("game", "-w")))
     try:
         user.play()
     finally:

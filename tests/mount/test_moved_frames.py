@@ -1,13 +1,15 @@
-"""Random moves of animations and their frames, with a plain folder as the model."""
+"""Folders of pictures that are moved, with a plain folder as the model."""
 
 import random
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from animations import dots, extracted
 from driver import frames_of, relicfs
 from editing import as_png
+from PIL import Image, ImageChops
 
 COUNTS = {"A": 3, "B": 2, "C": 4}
 STEPS = 3 * ["rm -rf {other}; mv {one} {other}"] + [
@@ -53,3 +55,27 @@ def test_a_mount_shows_and_packs_what_a_plain_folder_would_hold(seed, tmp_path, 
         # The commit has numbered the frames anew.
         shutil.rmtree(model)
         shutil.copytree(packed, model)
+
+
+@pytest.mark.parametrize("script", [
+    'cp -r "$1" T; cp "$3" "T/$2"; rm -r "$1"; mv T "$1"',
+    'mv "$1" T; cp "$3" "T/$2"; mv T "$1"',
+])
+@pytest.mark.parametrize("archive, folder, file", [
+    ("small-ealib/IMM1.LIB", "WIZARD.ANM", "003/001.png"),
+    ("small-ealib/IMM1.LIB", "WIZARD.ANM/003", "001.png"),
+    ("small-lbx-mom/FONTS.LBX", "000_FONTS", "font1.png"),
+])
+def test_an_edited_copy_of_a_folder_gives_what_a_save_in_place_does(archive, folder, file, script, fixture_set, mount):
+    game, name = archive.split("/")
+    archive, edited = fixture_set(game) / name, Path("edited.png").resolve()
+    before = archive.read_bytes()
+    with Image.open(extracted(archive) / "images" / folder / file) as picture:
+        ImageChops.offset(picture, 1, 1).save(edited)
+    tree, results = mount(archive, "-w"), []
+    for way in 'cp "$3" "$1/$2"', script:
+        subprocess.run(["sh", "-ec", way, "sh", folder, file, edited], cwd=tree / "images", check=True)
+        tree.commit()
+        results.append(archive.read_bytes())
+        relicfs("revert", tree.point)
+    assert results[1] == results[0] != before
