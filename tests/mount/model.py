@@ -144,7 +144,8 @@ def pack_mod(archive, folder, files):
         key, delivered = bases.get(name, (name, None))
         found = before.find(key, name)
         now = before.pieces[found][1] if found else None
-        if not delivered or now == archive.original.get(name, (None, None))[1]:
+        _, original = archive.original.get(name if name in archive.original else found, (None, None))
+        if not delivered or now == original:
             delivered, found = None, before.find(name if name in archive.original else None, name)
         if content == delivered:
             continue
