@@ -29,7 +29,9 @@ add_compile_options(-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmi
 if(RELICFS_SANITIZE)
   add_compile_options(-fsanitize=${RELICFS_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=${RELICFS_SANITIZE})
+  # The tests start the program thousands of times, which takes longer with shared runtimes.
+  add_link_options(-fsanitize=${RELICFS_SANITIZE}
+                   "$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
 endif()
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 

@@ -5,6 +5,7 @@ those files or FUSE is skipped, and fails instead if RELICFS_REQUIRE_ALL is set.
 memory without RELICFS_PLAIN_BUILD, a build folder made with no sanitizers.
 """
 
+import shutil
 import signal
 import subprocess
 
@@ -37,13 +38,18 @@ def mount(workspace, tmp_path):
     mounter.clear()
 
 
+@pytest.fixture(scope="session")
+def written_sets(tmp_path_factory):
+    return tmp_path_factory.mktemp("sets")
+
+
 @pytest.fixture
-def fixture_set(tmp_path):
+def fixture_set(tmp_path, written_sets):
     """fixture_set(NAME) writes a set from tests/fixtures to a new folder and returns that."""
 
     def write(name):
-        folder = tmp_path / name
-        subprocess.run([FIXTURES, name, folder], check=True)
-        return folder
+        if not (written_sets / name).exists():
+            subprocess.run([FIXTURES, name, written_sets / name], check=True)
+        return shutil.copytree(written_sets / name, tmp_path / name, copy_function=shutil.copy, dirs_exist_ok=True)
 
     return write

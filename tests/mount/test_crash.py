@@ -36,11 +36,13 @@ def traced(tree, log, *settings):
         tracer.communicate()
 
 
-def calls_in(log):
-    """Each call as its name and the how-manieth of that name it is."""
+def calls_in(log, fault):
+    """Each call as its name and the how-manieth of that name it is. One that only reads needs no room, and a kill
+    before it leaves the disk as a kill before the next call does."""
     counts = collections.Counter(re.findall(r"^\d+ +(\w+)\(", log.read_text(), re.MULTILINE))
     assert counts["fsync"] + counts["fdatasync"] > 0
-    return [(name, nth) for name, count in counts.items() for nth in range(1, count + 1)]
+    return [(name, nth) for name, count in counts.items() for nth in range(1, count + 1)
+            if fault == "error=EIO" or name not in ("close", "pread64", "newfstatat")]
 
 
 def fresh_package(folder):
@@ -71,7 +73,7 @@ def test_each_call_of_a_commit_fails_in_turn(fault, tmp_path, mount):
         tree.commit()
     tree.unmount()
     failures = 0
-    for name, nth in calls_in(log):
+    for name, nth in calls_in(log, fault):
         package = fresh_package(tmp_path / "game")
         tree = mount(package, "-w")
         make_edits(tree)
@@ -111,7 +113,7 @@ def test_a_failing_revert_leaves_what_waits_under_other_names(fault, elsewhere, 
         relicfs("revert", tree / "raw/b.dat")
     tree.unmount()
     seen = []
-    for name, nth in calls_in(log):
+    for name, nth in calls_in(log, fault):
         if not re.match("f.*sync|rename|unlink", name):
             continue
         tree = edited()
@@ -137,7 +139,7 @@ def test_each_call_of_a_save_fails_in_turn(fault, tmp_path, mount):
     with traced(tree, log):
         save(tree / "raw/a.dat", b"edited")
     tree.unmount()
-    for name, nth in calls_in(log):
+    for name, nth in calls_in(log, fault):
         package = fresh_package(tmp_path / "game")
         tree = mount(package, "-w")
         possible = [b"edited", b"one"]
@@ -159,7 +161,7 @@ def test_pack_killed_at_each_call_is_all_or_nothing(tmp_path):
     settings = {**os.environ, "ASAN_OPTIONS": os.environ["ASAN_OPTIONS"] + ":detect_leaks=0"}
     tracing = ["strace", "-f", "-o", log, "-e", "trace=pwrite64,copy_file_range,fsync,fdatasync,?rename,renameat,?link,linkat"]
     run(*tracing, RELICFS, "pack", "mod", fresh_package(tmp_path / "game"), env=settings)
-    for name, nth in calls_in(log):
+    for name, nth in calls_in(log, "signal=KILL"):
         package = fresh_package(tmp_path / "game")
         run(*tracing, "-e", f"inject={name}:signal=KILL:when={nth}", RELICFS, "pack", "mod", package, env=settings, status=-9)
         assert read_wt(package) in (OLD, new), (name, nth)
