@@ -152,11 +152,12 @@ static int build_changes(struct editor *editor, struct batch *batch, struct erro
     /* Removals come last, when it is known which of them are renames. */
     for (size_t i = 0; status == 0 && i < 2 * list->count; i++) {
         const struct pending *item = list->items[i % list->count];
+        if (!pending_awaits_commit(item) || path_depth(item->path) < 2 ||
+            view_of_path(item->path) == VIEW_COUNT)
+            continue;
         struct path path = change_path_of(editor, item);
         const struct pending *own = editor_pending(editor, path.text);
-        if (!pending_awaits_commit(item) || path_depth(item->path) < 2 ||
-            view_of_path(item->path) == VIEW_COUNT ||
-            editor_is_removed(editor, path.text) != (i >= list->count) ||
+        if (editor_is_removed(editor, path.text) != (i >= list->count) ||
             map_find(&done, path.text) || map_find(&builder.renamed, path.text))
             continue;
         status = map_claim(&done, path.text, 1)

@@ -62,7 +62,7 @@ static int add_file(struct reverting *reverting, const struct catalog_node *now,
         return 0;
     struct changed_file file = {.name = (now ? now : was)->name,
                                 .frame = now ? now->frame : NO_FRAME};
-    struct path attribute = attribute_of_node(reverting->original, was);
+    struct path attribute = attribute_of_node(reverting->original, goes_back ? was : NULL);
     struct reader reader = {0};
     int status = 0;
     if (goes_back && !was) {
